@@ -1,0 +1,52 @@
+/* An engine is one way to save and load a share. The driver times and checks them all alike.
+ * Every call is collective, and ends the job if it fails. */
+#ifndef BENCH_ENGINE_H
+#define BENCH_ENGINE_H
+
+#include "share.h"
+
+enum { MAX_ENGINES = 2, MAX_PHASES = 5 };
+
+/* What an engine knows about its own operation. Zero stands for unknown. */
+typedef struct engine_notes {
+    double phase_seconds[MAX_PHASES];
+    int64_t bytes_read; /* by all ranks together */
+    int threads;
+    bool direct;
+} engine_notes;
+
+/* One save or load. */
+typedef struct engine_call {
+    const share *mine;
+    const char *path;    /* a directory, which a save makes */
+    const char *options; /* "name=value,name=value", in the engine's own terms */
+    void *handle;        /* the engine's, from `start` to `stop` */
+    engine_notes notes;
+} engine_call;
+
+typedef void engine_step(engine_call *call);
+
+typedef struct engine {
+    const char *name;
+    const char *(*version)(void);       /* may be NULL */
+    const char *phases[MAX_PHASES + 1]; /* ends with NULL */
+    unsigned layouts;                   /* a bit for each layout that it handles */
+    bool resplits;                      /* whether it loads another split than it saved */
+    engine_step *start;                 /* before each save or load, untimed; may be NULL */
+    engine_step *save;                  /* returns once the data is on stable storage */
+    engine_step *load;
+    engine_step *stop; /* after each, untimed; may be NULL */
+} engine;
+
+#define LAYOUT_BIT(layout) (1U << (layout))
+#define EVERY_LAYOUT (~0U)
+
+/* The limit that the others are measured against, which every executable has. */
+extern const engine posix_engine;
+/* The engine that this executable exists to measure. Each links one definition. */
+extern const engine subject_engine;
+
+/* The whole number that the call's options give to `name`, or else `fallback`. */
+int64_t engine_option(const engine_call *call, const char *name, int64_t fallback);
+
+#endif

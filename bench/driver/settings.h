@@ -1,0 +1,28 @@
+/* The command line. */
+#ifndef BENCH_SETTINGS_H
+#define BENCH_SETTINGS_H
+
+#include "engine.h"
+
+typedef enum operation { SAVE, LOAD, RESPLIT, OPERATION_COUNT } operation;
+
+typedef struct settings {
+    workload work;
+    const char *directory;
+    const char *options;
+    const engine *engines[MAX_ENGINES];
+    int engine_count;
+    bool operations[OPERATION_COUNT];
+    int repeats;
+    int warmups;
+    bool json;
+} settings;
+
+const char *operation_name(operation which);
+
+/* Answers --help and --version, which need no MPI. Returns whether it did. */
+bool settings_answer_query(int argc, char **argv);
+/* Collective. Ends the job with EXIT_USAGE if the command line is wrong. */
+settings settings_parse(int argc, char **argv);
+
+#endif
