@@ -1,0 +1,31 @@
+# The benchmark's driver around one peer: cmake -DPEER=hdf5, adios2 or blosc2.
+# Each has a build of its own, because ADIOS2 comes with its own MPI.
+cmake_minimum_required(VERSION 3.18)
+project(cairn_bench_peer C)
+
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow)
+add_subdirectory(../driver driver)
+add_executable(peer-bench ${PEER}_engine.c)
+target_link_libraries(peer-bench PRIVATE bench_driver)
+
+if(PEER STREQUAL "hdf5")
+  set(HDF5_PREFER_PARALLEL ON)
+  find_package(HDF5 REQUIRED COMPONENTS C)
+  if(NOT HDF5_IS_PARALLEL)
+    message(FATAL_ERROR "The HDF5 that was found is not parallel")
+  endif()
+  set(peer_headers ${HDF5_INCLUDE_DIRS})
+  set(peer_libraries ${HDF5_LIBRARIES})
+elseif(PEER STREQUAL "adios2")
+  find_path(peer_headers adios2_c.h REQUIRED)
+  find_library(adios2_serial adios2_c REQUIRED)
+  find_library(adios2_parallel adios2_c_mpi REQUIRED)
+  set(peer_libraries ${adios2_parallel} ${adios2_serial})
+  target_compile_definitions(peer-bench PRIVATE ADIOS2_USE_MPI)
+elseif(PEER STREQUAL "blosc2")
+  find_path(peer_headers blosc2.h REQUIRED)
+  find_library(peer_libraries blosc2 REQUIRED)
+endif()
+
+target_include_directories(peer-bench SYSTEM PRIVATE ${peer_headers})
+target_link_libraries(peer-bench PRIVATE ${peer_libraries})
