@@ -1,0 +1,9 @@
+include(GNUInstallDirs)
+
+add_subdirectory(driver)
+cairn_warnings(bench_driver)
+
+add_executable(cairn-bench cairn_engine.c)
+target_link_libraries(cairn-bench PRIVATE bench_driver cairn)
+cairn_warnings(cairn-bench)
+install(TARGETS cairn-bench RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

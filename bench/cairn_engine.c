@@ -1,0 +1,88 @@
+/* cairn, as a simulation calls it. Every operation has a new context, so no plan is cached, and its
+ * time includes building and freeing the state. */
+#include "engine.h"
+#include "job.h"
+
+#include <stdlib.h>
+
+/* Every call here that can fail does so on all ranks together. */
+static void require(cairn_status status)
+{
+    if (status != CAIRN_OK)
+        job_quit(status == CAIRN_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE, "%s",
+                 cairn_last_error());
+}
+
+static cairn_state *build_state(const share *mine)
+{
+    const workload *work = mine->work;
+    cairn_tensor tensor = {
+        .dtype = work->dtype,
+        .ndim = work->shape.ndim,
+        .shape = work->shape.sizes,
+        .offsets = mine->offsets,
+        .sizes = mine->sizes,
+        .halo = work->layout == LAYOUT_HALO ? mine->halo : NULL,
+        .strides = work->layout == LAYOUT_STRUCTS ? mine->strides : NULL,
+        .flags = work->layout == LAYOUT_COLUMN_MAJOR ? CAIRN_COLUMN_MAJOR : 0,
+    };
+    cairn_state *state = cairn_state_new();
+    for (int64_t i = 0; i < work->tensors; i++) {
+        tensor.data = share_data(mine, i);
+        /* The state remembers a failure, and the save or load reports it. */
+        cairn_add_tensor(state, mine->keys[i], &tensor);
+    }
+    return state;
+}
+
+static void take_notes(engine_call *call)
+{
+    const cairn_report *report = cairn_last_report(call->handle);
+    call->notes = (engine_notes){
+        .phase_seconds = {report->open_seconds, report->plan_seconds, report->transfer_seconds,
+                          report->sync_seconds, report->commit_seconds},
+        .threads = report->threads,
+        .direct = report->direct,
+    };
+}
+
+static void start(engine_call *call)
+{
+    cairn_context *context = NULL;
+    require(cairn_init(MPI_COMM_WORLD, call->options, &context));
+    call->handle = context;
+}
+
+static void save(engine_call *call)
+{
+    cairn_state *state = build_state(call->mine);
+    require(cairn_save(call->handle, state, call->path, NULL));
+    cairn_state_free(state);
+    take_notes(call);
+}
+
+static void load(engine_call *call)
+{
+    cairn_state *state = build_state(call->mine);
+    require(cairn_load(call->handle, state, call->path, NULL));
+    cairn_state_free(state);
+    take_notes(call);
+    call->notes.bytes_read = cairn_last_report(call->handle)->stored_bytes;
+}
+
+static void stop(engine_call *call)
+{
+    require(cairn_finalize(call->handle));
+}
+
+const engine subject_engine = {
+    .name = "cairn",
+    .version = cairn_version,
+    .phases = {"open", "plan", "transfer", "sync", "commit"},
+    .layouts = EVERY_LAYOUT,
+    .resplits = true,
+    .start = start,
+    .save = save,
+    .load = load,
+    .stop = stop,
+};

@@ -1,0 +1,1 @@
+"""What the benchmark's scripts share. It needs only Python's standard library."""
