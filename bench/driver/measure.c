@@ -30,15 +30,15 @@ static file_path make_scratch(const char *directory)
 }
 
 /* Collective. Turns each rank's own sample into the job's. */
-static void agree(sample *taken)
+static void agree(sample *taken, double busy_seconds)
 {
     struct {
         double seconds;
         int rank;
-    } slowest = {taken->seconds, job_rank()};
+    } slowest = {busy_seconds, job_rank()};
     MPI_Allreduce(MPI_IN_PLACE, &slowest, 1, MPI_DOUBLE_INT, MPI_MAXLOC, MPI_COMM_WORLD);
-    taken->seconds = slowest.seconds;
     MPI_Bcast(&taken->notes, sizeof taken->notes, MPI_BYTE, slowest.rank, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &taken->seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     MPI_Allreduce(MPI_IN_PLACE, &taken->extra_memory, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
 }
 
@@ -52,14 +52,16 @@ static sample time_step(const engine *runner, engine_step *step, engine_call cal
     MPI_Barrier(MPI_COMM_WORLD);
     double begun = MPI_Wtime();
     step(&call);
-    sample taken = {.seconds = MPI_Wtime() - begun};
+    double busy_seconds = MPI_Wtime() - begun;
+    /* Ranks that share a core start one after another, so no rank's own time covers the job's. */
     MPI_Barrier(MPI_COMM_WORLD);
+    sample taken = {.seconds = MPI_Wtime() - begun};
 
     taken.extra_memory = footprint_peak_since(mark);
     if (runner->stop)
         runner->stop(&call);
     taken.notes = call.notes;
-    agree(&taken);
+    agree(&taken, busy_seconds);
     return taken;
 }
 
