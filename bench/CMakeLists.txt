@@ -1,5 +1,3 @@
-include(GNUInstallDirs)
-
 add_subdirectory(driver)
 cairn_warnings(bench_driver)
 

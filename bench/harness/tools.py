@@ -86,8 +86,9 @@ class Tools:
         return directory
 
     def cairn_bench(self) -> Path:
-        directory = self.build(BENCH.parent, "cairn", "cairn-bench", "BUILD_TESTING=OFF")
-        return directory / "bench/cairn-bench"
+        only_library = ["BUILD_TESTING=OFF", "CAIRN_BUILD_EXAMPLES=OFF"]
+        directory = self.build(BENCH.parent, "cairn", "cairn-bench", *only_library)
+        return directory / "bin/cairn-bench"
 
     def peer_bench(self, peer: str) -> Path:
         definitions = [f"PEER={peer}"]
