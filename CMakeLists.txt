@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.16)
+project(cairn VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Parallel checkpoint and restart for MPI programs")
+
+option(BUILD_TESTING "Build the tests, which need cmocka" ON)
+option(CAIRN_BUILD_EXAMPLES "Build the examples" ON)
+option(CAIRN_WITH_LIBURING "Overlap direct I/O through liburing, if it is found" ON)
+option(CAIRN_WERROR "Make warnings errors" OFF)
+set(CAIRN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/install.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(bench)
+if(CAIRN_BUILD_EXAMPLES OR BUILD_TESTING)
+  add_subdirectory(examples)
+endif()
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,14 @@
+# The warnings and sanitizers that all of the project's code is built with.
+
+function(cairn_warnings target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+    -Wno-missing-field-initializers $<$<BOOL:${CAIRN_WERROR}>:-Werror>)
+endfunction()
+
+if(CAIRN_SANITIZE)
+  add_compile_options(-fsanitize=${CAIRN_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g)
+  add_compile_definitions(CAIRN_SANITIZE)
+  add_link_options(-fsanitize=${CAIRN_SANITIZE})
+endif()

@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# What the project's scripts share: installing packages, building, and starting ranks. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Each Debian package that the scripts use, with a command that succeeds if it is not needed.
+have() {
+    case $1 in
+    build-essential) command -v cc && { command -v make || command -v ninja; } ;;
+    libopenmpi-dev) mpicc -E -include mpi.h -x c /dev/null ;;
+    openmpi-bin) command -v mpirun ;;
+    libzstd-dev | libxxhash-dev | libsodium-dev | liburing-dev) pkg-config --exists "${1%-dev}" ;;
+    libhwloc-dev) pkg-config --exists hwloc ;;
+    libcmocka-dev) pkg-config --exists cmocka ;;
+    python3-venv) python3 -c 'import ensurepip' ;;
+    procps) command -v pgrep ;;
+    *) command -v "$1" ;;
+    esac >/dev/null 2>&1
+}
+
+# Installs those of the packages that are missing, or says what to install and fails.
+require() {
+    local package missing=() as_root=()
+    for package in "$@"; do
+        have "$package" || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    if have apt-get && have "${as_root[0]:-apt-get}"; then
+        echo "Installing ${missing[*]}"
+        "${as_root[@]}" apt-get -qq update || true # one stale source should not stop the rest
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get -qq -y --no-install-recommends install "${missing[@]}" >/dev/null && return 0
+    fi
+    echo "Please install, or load the modules for, what Debian calls: ${missing[*]}" >&2
+    return 1
+}
+
+require_core() {
+    require build-essential cmake pkg-config libopenmpi-dev openmpi-bin libzstd-dev libhwloc-dev \
+        libxxhash-dev "$@"
+    require liburing-dev 2>/dev/null || echo "Building without liburing, which is optional."
+}
+
+# build DIRECTORY [CMAKE OPTION...]. Says nothing unless it fails.
+build() {
+    local directory=$1
+    shift
+    mkdir -p "$directory"
+    if ! { cmake -S "$root" -B "$directory" "$@" && cmake --build "$directory" -j "$(nproc)"; } \
+        >"$directory/build.log" 2>&1; then
+        cat "$directory/build.log" >&2
+        return 1
+    fi
+}
+
+# Lets Open MPI start more ranks than there are cores, and start them as root, as in a container.
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+# All ranks are on this machine, so it need not look for a network, nor for ssh.
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=^openib,ofi,tcp,uct OMPI_MCA_plm_rsh_agent=false
+export OMPI_MCA_mpi_yield_when_idle=1

@@ -1,0 +1,88 @@
+/* Reads untrusted bytes. A read past the end or a value out of range marks the cursor as failed
+ * and gives 0, so a parser reads a whole record and checks once. */
+#ifndef CAIRN_BASE_CURSOR_H
+#define CAIRN_BASE_CURSOR_H
+
+#include "base/text.h"
+
+#include <stdint.h>
+#include <string.h>
+
+struct cursor {
+    const uint8_t *next;
+    size_t left;
+    bool failed;
+};
+
+static inline struct cursor cursor_over(const void *data, size_t size)
+{
+    return (struct cursor){data, size, false};
+}
+
+static inline int64_t cursor_fail(struct cursor *cursor)
+{
+    cursor->failed = true;
+    cursor->left = 0;
+    return 0;
+}
+
+/* NULL if there are fewer. */
+static inline const void *cursor_bytes(struct cursor *cursor, size_t size)
+{
+    const uint8_t *start = cursor->next;
+    if (size > cursor->left) {
+        cursor_fail(cursor);
+        return NULL;
+    }
+    if (size) {
+        cursor->next += size;
+        cursor->left -= size;
+    }
+    return start;
+}
+
+/* A value from 0 to `most`. */
+static inline int64_t cursor_varint(struct cursor *cursor, int64_t most)
+{
+    uint64_t value = 0;
+    for (int shift = 0; shift < 63 && cursor->left > 0; shift += 7) {
+        uint8_t byte = *cursor->next++;
+        cursor->left--;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return (int64_t)value <= most ? (int64_t)value : cursor_fail(cursor);
+    }
+    return cursor_fail(cursor);
+}
+
+static inline int64_t cursor_signed(struct cursor *cursor)
+{
+    int64_t value = cursor_varint(cursor, INT64_MAX);
+    return value & 1 ? -(value / 2) - 1 : value / 2;
+}
+
+/* The number of the records that follow, each of at least `size` bytes. Memory that is allocated
+ * for them is thus in proportion to the input. */
+static inline size_t cursor_count(struct cursor *cursor, size_t size)
+{
+    size_t count = (size_t)cursor_varint(cursor, INT64_MAX);
+    return count <= (size == 1 ? cursor->left : cursor->left / size) ? count
+                                                                     : (size_t)cursor_fail(cursor);
+}
+
+static inline uint64_t cursor_u64(struct cursor *cursor)
+{
+    uint64_t value = 0;
+    const void *bytes = cursor_bytes(cursor, sizeof value);
+    if (bytes)
+        memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+static inline struct span cursor_string(struct cursor *cursor)
+{
+    size_t size = cursor_count(cursor, 1);
+    return (struct span){size ? cursor_bytes(cursor, size) : "", size};
+}
+
+#endif

@@ -1,0 +1,126 @@
+#include "model/dtype.h"
+
+#include "base/checked.h"
+
+#include <math.h>
+#include <string.h>
+
+enum encoding {
+    UNSIGNED,
+    SIGNED,
+    IEEE,          /* the top exponent is infinity or NaN */
+    ONE_NAN,       /* no infinity; all ones is NaN */
+    UNSIGNED_ZERO, /* no infinity; what would be -0 is NaN, and the bias is one more */
+    FINITE,        /* no infinity and no NaN */
+    POWER          /* no sign and no fraction; all ones is NaN */
+};
+
+struct dtype {
+    const char *name; /* PyTorch's */
+    int size;
+    int numbers; /* in an element */
+    enum encoding encoding;
+    int exponent_bits;
+};
+
+static const struct dtype dtypes[] = {
+    [CAIRN_BOOL] = {"bool", 1, 1, UNSIGNED, 0},
+    [CAIRN_I8] = {"int8", 1, 1, SIGNED, 0},
+    [CAIRN_I16] = {"int16", 2, 1, SIGNED, 0},
+    [CAIRN_I32] = {"int32", 4, 1, SIGNED, 0},
+    [CAIRN_I64] = {"int64", 8, 1, SIGNED, 0},
+    [CAIRN_U8] = {"uint8", 1, 1, UNSIGNED, 0},
+    [CAIRN_U16] = {"uint16", 2, 1, UNSIGNED, 0},
+    [CAIRN_U32] = {"uint32", 4, 1, UNSIGNED, 0},
+    [CAIRN_U64] = {"uint64", 8, 1, UNSIGNED, 0},
+    [CAIRN_F16] = {"float16", 2, 1, IEEE, 5},
+    [CAIRN_BF16] = {"bfloat16", 2, 1, IEEE, 8},
+    [CAIRN_F32] = {"float32", 4, 1, IEEE, 8},
+    [CAIRN_F64] = {"float64", 8, 1, IEEE, 11},
+    [CAIRN_C32] = {"complex32", 4, 2, IEEE, 5},
+    [CAIRN_C64] = {"complex64", 8, 2, IEEE, 8},
+    [CAIRN_C128] = {"complex128", 16, 2, IEEE, 11},
+    [CAIRN_F8_E4M3FN] = {"float8_e4m3fn", 1, 1, ONE_NAN, 4},
+    [CAIRN_F8_E5M2] = {"float8_e5m2", 1, 1, IEEE, 5},
+    [CAIRN_F8_E4M3FNUZ] = {"float8_e4m3fnuz", 1, 1, UNSIGNED_ZERO, 4},
+    [CAIRN_F8_E5M2FNUZ] = {"float8_e5m2fnuz", 1, 1, UNSIGNED_ZERO, 5},
+    [CAIRN_F8_E8M0FNU] = {"float8_e8m0fnu", 1, 1, POWER, 8},
+    [CAIRN_F4_E2M1FN_X2] = {"float4_e2m1fn_x2", 1, 2, FINITE, 2},
+};
+
+static const struct dtype *describe(cairn_dtype dtype)
+{
+    static const struct dtype unknown = {"unknown", 0, 0, FINITE, 0};
+    return dtype >= CAIRN_BOOL && (size_t)dtype < COUNT_OF(dtypes) ? &dtypes[dtype] : &unknown;
+}
+
+const char *cairn_dtype_name(cairn_dtype dtype)
+{
+    return describe(dtype)->name;
+}
+
+size_t cairn_dtype_size(cairn_dtype dtype)
+{
+    return (size_t)describe(dtype)->size;
+}
+
+size_t dtype_number_size(cairn_dtype dtype)
+{
+    const struct dtype *type = describe(dtype);
+    return type->size > 1 ? (size_t)(type->size / type->numbers) : 1;
+}
+
+bool dtype_is_integer(cairn_dtype dtype)
+{
+    return describe(dtype)->encoding <= SIGNED;
+}
+
+bool dtype_to_int(cairn_dtype dtype, const void *element, int64_t *value)
+{
+    const struct dtype *type = describe(dtype);
+    bool negative = type->encoding == SIGNED && ((const int8_t *)element)[type->size - 1] < 0;
+    *value = negative ? -1 : 0;
+    memcpy(value, element, (size_t)type->size);
+    if (dtype == CAIRN_BOOL)
+        *value = *value != 0;
+    return negative || *value >= 0;
+}
+
+static double decode_float(const struct dtype *type, uint64_t bits, int width)
+{
+    if (type->encoding == POWER)
+        return bits == 0xff ? (double)NAN : ldexp(1, (int)bits - 127);
+    int fraction_bits = width - 1 - type->exponent_bits;
+    int top = (1 << type->exponent_bits) - 1;
+    int bias = top / 2 + (type->encoding == UNSIGNED_ZERO);
+    uint64_t one = (uint64_t)1 << fraction_bits;
+    uint64_t fraction = bits & (one - 1);
+    int exponent = (int)(bits >> fraction_bits) & top;
+    double sign = bits >> (width - 1) & 1 ? -1 : 1;
+
+    if (type->encoding == IEEE && exponent == top)
+        return fraction ? (double)NAN : sign * (double)INFINITY;
+    if ((type->encoding == ONE_NAN && exponent == top && fraction == one - 1) ||
+        (type->encoding == UNSIGNED_ZERO && bits == 0x80))
+        return (double)NAN;
+    if (exponent == 0)
+        return sign * ldexp((double)fraction, 1 - bias - fraction_bits);
+    return sign * ldexp((double)(one | fraction), exponent - bias - fraction_bits);
+}
+
+int cairn_dtype_decode(cairn_dtype dtype, const void *element, double numbers[2])
+{
+    const struct dtype *type = describe(dtype);
+    if (dtype_is_integer(dtype)) {
+        int64_t value;
+        numbers[0] = dtype_to_int(dtype, element, &value) ? (double)value : (double)(uint64_t)value;
+        return 1;
+    }
+    for (int i = 0; i < type->numbers; i++) {
+        int width = 8 * type->size / type->numbers;
+        uint64_t bits = 0;
+        memcpy(&bits, (const char *)element + i * width / 8, dtype_number_size(dtype));
+        numbers[i] = decode_float(type, bits >> (i * width % 8), width);
+    }
+    return type->numbers;
+}

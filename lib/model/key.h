@@ -1,0 +1,59 @@
+/* A key is a path into nested maps and lists, such as "optimizer/groups[0]/lr". Its fqn is its
+ * parts joined by dots, "optimizer.groups.0.lr", and the fqn is what identifies it. */
+#ifndef CAIRN_MODEL_KEY_H
+#define CAIRN_MODEL_KEY_H
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+#include <string.h>
+
+enum { KEY_MAX_SIZE = 4096, KEY_MAX_DEPTH = 64 };
+
+struct key {
+    const char *text; /* canonical: no needless escape and no leading zero */
+    const char *fqn;
+    uint64_t hash; /* of the fqn */
+    uint16_t text_size;
+    uint16_t fqn_size;
+    int depth;
+};
+
+/* Where a key's strings lie until key_keep. */
+struct key_space {
+    char text[KEY_MAX_SIZE + 1];
+    char fqn[KEY_MAX_SIZE + 1];
+};
+
+cairn_status key_parse(struct span text, struct key_space *space, struct key *key);
+/* Moves the key's strings into the arena. */
+cairn_status key_keep(struct key *key, struct arena *arena);
+/* `key->depth` parts, or NULL if memory runs out. */
+cairn_part *key_parts(const struct key *key, struct arena *arena);
+/* Where the part that starts at `start` in the text ends: at the next "/" or "[", or the end. */
+size_t key_part_end(const struct key *key, size_t start);
+
+static inline bool key_same_fqn(const struct key *a, const struct key *b)
+{
+    return a->hash == b->hash && a->fqn_size == b->fqn_size && !memcmp(a->fqn, b->fqn, a->fqn_size);
+}
+
+static inline bool key_same_path(const struct key *a, const struct key *b)
+{
+    return a->text_size == b->text_size && !memcmp(a->text, b->text, a->text_size);
+}
+
+/* Finds by fqn in an indexed array of records of `size` bytes that each start with their key. */
+static inline void *key_find(const struct hash_index *index, void *records, size_t size,
+                             const struct key *key)
+{
+    for (struct hash_probe at = hash_probe(index, key->hash); hash_next(&at);) {
+        void *record = (char *)records + at.position * size;
+        if (key_same_fqn(record, key))
+            return record;
+    }
+    return NULL;
+}
+
+#endif

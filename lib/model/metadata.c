@@ -1,0 +1,133 @@
+#include "model/metadata.h"
+
+bool metadata_index_equal(const struct metadata_index *a, const struct metadata_index *b)
+{
+    int ndim = a->entry->list->ndim;
+    return (a->entry == b->entry || key_same_fqn(&a->entry->key, &b->entry->key)) &&
+           ndim == b->entry->list->ndim && numbers_equal(ndim, a->offsets, b->offsets);
+}
+
+uint64_t metadata_index_hash(const struct metadata_index *index)
+{
+    size_t size = (size_t)index->entry->list->ndim * sizeof *index->offsets;
+    return hash_bytes(index->offsets, size, index->entry->key.hash);
+}
+
+struct chunk_list *metadata_add_list(struct metadata *metadata, int ndim, const int64_t *shape,
+                                     size_t count)
+{
+    struct arena *arena = &metadata->arena;
+    struct chunk_list *list = arena_array(arena, 1, sizeof *list);
+    if (!list)
+        return NULL;
+    *list =
+        (struct chunk_list){.ndim = ndim, .count = count, .number = metadata_list_count(metadata)};
+    size_t pages = chunk_list_pages(list);
+    list->shape = arena_copy(arena, shape, (size_t)ndim * sizeof *shape);
+    list->pages = arena_array(arena, pages, sizeof *list->pages);
+    int64_t *bounds = arena_array(arena, pages, box_size(ndim));
+    if (!list->shape || !list->pages || !bounds)
+        return NULL;
+    for (size_t page = 0; page < pages; page++)
+        list->pages[page].bounds = box_at(ndim, bounds, page);
+    buffer_put(&metadata->lists, &list, sizeof(struct chunk_list *));
+    return metadata->lists.failed ? NULL : list;
+}
+
+void chunk_list_fill(struct chunk_list *list, int64_t *boxes, struct chunk_origin *origins)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        struct chunk_page *page = &list->pages[i / PAGE_CHUNKS];
+        if (i % PAGE_CHUNKS == 0) {
+            page->boxes = box_at(list->ndim, boxes, i);
+            page->origins = origins + i;
+        }
+        box_enclose(list->ndim, page->bounds, box_at(list->ndim, boxes, i));
+    }
+}
+
+void metadata_free(struct metadata *metadata)
+{
+    arena_free(&metadata->arena);
+    hash_free(&metadata->index);
+    buffer_free(&metadata->lists);
+    *metadata = (struct metadata){0};
+}
+
+cairn_status metadata_page(struct metadata *metadata, struct chunk_list *list, size_t page)
+{
+    return list->pages[page].boxes ? CAIRN_OK : metadata->fetch(metadata, list, page);
+}
+
+cairn_status metadata_chunk(struct metadata *metadata, struct chunk_list *list, size_t position,
+                            struct chunk *chunk)
+{
+    const struct chunk_page *page = &list->pages[position / PAGE_CHUNKS];
+    cairn_status status = metadata_page(metadata, list, position / PAGE_CHUNKS);
+    if (status)
+        return status;
+    chunk->box = box_at(list->ndim, page->boxes, position % PAGE_CHUNKS);
+    chunk->origin = page->origins[position % PAGE_CHUNKS];
+    return CAIRN_OK;
+}
+
+static bool box_holds(int ndim, const int64_t *box, const int64_t *cell)
+{
+    for (int axis = 0; axis < ndim; axis++)
+        if (cell[axis] < box[axis] || cell[axis] - box[axis] >= box[ndim + axis])
+            return false;
+    return true;
+}
+
+/* Looks from `first` up to `end`. Bounds leave empty chunks out, so they help only for the rest. */
+static cairn_status search(struct metadata *metadata, const struct metadata_index *index,
+                           size_t first, size_t end, bool empty, int64_t *position)
+{
+    struct chunk_list *list = index->entry->list;
+    for (size_t i = first; *position < 0 && i < end; i++) {
+        struct chunk chunk;
+        if (!empty && !box_holds(list->ndim, list->pages[i / PAGE_CHUNKS].bounds, index->offsets)) {
+            i |= PAGE_CHUNKS - 1;
+            continue;
+        }
+        cairn_status status = metadata_chunk(metadata, list, i, &chunk);
+        if (status)
+            return status;
+        if (numbers_equal(list->ndim, chunk.box, index->offsets) &&
+            empty == (box_cells(list->ndim, chunk.box) == 0))
+            *position = (int64_t)i;
+    }
+    return CAIRN_OK;
+}
+
+cairn_status metadata_find_chunk(struct metadata *metadata, const struct metadata_index *index,
+                                 int64_t *position)
+{
+    const struct chunk_list *list = index->entry->list;
+    size_t hint = (size_t)index->hint;
+    cairn_status status = CAIRN_OK;
+    *position = -1;
+    /* Chunks tile their tensor, so at most one that is not empty starts at a given cell. */
+    if (hint < list->count)
+        status = search(metadata, index, hint, hint + 1, false, position);
+    if (!status)
+        status = search(metadata, index, 0, list->count, false, position);
+    if (!status)
+        status = search(metadata, index, 0, list->count, true, position);
+    if (!status && *position < 0)
+        return error_set(CAIRN_ERR_NOT_FOUND, "no chunk of \"%s\" starts at %s",
+                         index->entry->key.text, shape_text(list->ndim, index->offsets).text);
+    return status;
+}
+
+int64_t entry_bytes(const struct entry *entry)
+{
+    int64_t bytes;
+    shape_bytes(entry->list->ndim, entry->list->shape, cairn_dtype_size(entry->dtype), &bytes);
+    return bytes;
+}
+
+struct box_text entry_type_text(const struct entry *entry)
+{
+    return type_text(entry->kind, entry->dtype, entry->list->ndim, entry->list->shape);
+}

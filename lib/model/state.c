@@ -1,0 +1,216 @@
+#include "model/state.h"
+
+#include "model/tensor.h"
+
+#include <stdlib.h>
+
+cairn_state *cairn_state_new(void)
+{
+    cairn_state *state = calloc(1, sizeof *state);
+    if (!state)
+        (void)error_memory();
+    return state;
+}
+
+void cairn_state_free(cairn_state *state)
+{
+    if (!state)
+        return;
+    arena_free(&state->arena);
+    buffer_free(&state->items);
+    hash_free(&state->index);
+    free(state);
+}
+
+/* Programs pass on what cairn_state_new gave them without looking at it. */
+static cairn_status no_state(void)
+{
+    return error_set(CAIRN_ERR_ARGUMENT, "the state is NULL");
+}
+
+static cairn_status remember(cairn_state *state, cairn_status status)
+{
+    if (status && state && !state->status) {
+        state->status = status;
+        state->message = arena_print(&state->arena, "%s", cairn_last_error());
+    }
+    return status;
+}
+
+static cairn_status new_item(cairn_state *state, struct state_item item, struct state_item **added)
+{
+    size_t count = state_count(state);
+    item.shape = arena_copy(&state->arena, item.shape, (size_t)item.ndim * sizeof *item.shape);
+    *added = buffer_room(&state->items, sizeof item);
+    cairn_status status =
+        item.shape && *added ? key_keep(&item.key, &state->arena) : error_memory();
+    if (!status)
+        status = hash_add(&state->index, item.key.hash, count);
+    if (!status)
+        buffer_put(&state->items, &item, sizeof item);
+    return status;
+}
+
+/* A key comes again: for another chunk of a tensor, or for a new value of what was set. */
+static cairn_status repeat_item(cairn_state *state, struct state_item *item,
+                                const struct state_item *again)
+{
+    size_t shape_size = (size_t)again->ndim * sizeof *again->shape;
+    if (!key_same_path(&item->key, &again->key) && !state->aliases[0]) {
+        if (!(state->aliases[1] = arena_print(&state->arena, "%s", again->key.text)))
+            return error_memory();
+        state->aliases[0] = item->key.text;
+    }
+    if (item->copied && again->copied) {
+        const int64_t *shape = arena_copy(&state->arena, again->shape, shape_size);
+        if (!shape)
+            return error_memory();
+        struct key key = item->key;
+        *item = *again;
+        item->key = key;
+        item->shape = shape;
+        state->chunk_count--;
+        return CAIRN_OK;
+    }
+    if (item->kind != CAIRN_KIND_TENSOR || again->kind != CAIRN_KIND_TENSOR ||
+        item->dtype != again->dtype || item->ndim != again->ndim ||
+        !numbers_equal(item->ndim, item->shape, again->shape))
+        return error_set(CAIRN_ERR_ARGUMENT, "cannot add %s: the state already has \"%s\" as %s",
+                         type_text(again->kind, again->dtype, again->ndim, again->shape).text,
+                         item->key.text,
+                         type_text(item->kind, item->dtype, item->ndim, item->shape).text);
+    item->optional &= again->optional;
+    return CAIRN_OK;
+}
+
+static cairn_status add_chunk(cairn_state *state, struct state_item wanted,
+                              const cairn_tensor *tensor)
+{
+    cairn_status status = tensor_check(tensor);
+    if (status)
+        return status;
+    size_t ndim = (size_t)tensor->ndim;
+    struct state_chunk *chunk =
+        arena_array(&state->arena, 1, sizeof *chunk + 3 * ndim * sizeof(int64_t));
+    if (!chunk)
+        return error_memory();
+    int64_t *numbers = (int64_t *)(chunk + 1);
+    status = tensor_view(tensor, numbers, numbers + 2 * ndim, &chunk->view);
+    if (status)
+        return status;
+
+    wanted.dtype = tensor->dtype;
+    wanted.ndim = tensor->ndim;
+    wanted.shape = tensor->shape;
+    wanted.optional = tensor->flags & CAIRN_OPTIONAL;
+    struct state_item *item = key_find(&state->index, state->items.data, sizeof *item, &wanted.key);
+    status = item ? repeat_item(state, item, &wanted) : new_item(state, wanted, &item);
+    if (status)
+        return status;
+    *(item->last ? &item->last->next : &item->chunks) = chunk;
+    item->last = chunk;
+    state->chunk_count++;
+    return CAIRN_OK;
+}
+
+static cairn_status add(cairn_state *state, const char *key, struct state_item item,
+                        const cairn_tensor *given, size_t tensor_size)
+{
+    struct key_space space;
+    cairn_tensor tensor;
+    if (!state)
+        return no_state();
+    cairn_status status = key ? key_parse(span_of(key), &space, &item.key)
+                              : error_set(CAIRN_ERR_ARGUMENT, "the key is NULL");
+    if (status)
+        return remember(state, status);
+    status = tensor_adopt(given, tensor_size, &tensor);
+    if (!status)
+        status = add_chunk(state, item, &tensor);
+    return status ? remember(state, error_set(status, "\"%s\": %s", key, cairn_last_error()))
+                  : CAIRN_OK;
+}
+
+cairn_status cairn_add_tensor_sized(cairn_state *state, const char *key, const cairn_tensor *tensor,
+                                    size_t tensor_size)
+{
+    return add(state, key, (struct state_item){.kind = CAIRN_KIND_TENSOR}, tensor, tensor_size);
+}
+
+static cairn_status add_value(cairn_state *state, const char *key, cairn_kind kind,
+                              cairn_dtype dtype, void *data, size_t size, bool copied)
+{
+    const int64_t length = (int64_t)size;
+    cairn_tensor tensor = {
+        .dtype = dtype, .ndim = kind != CAIRN_KIND_SCALAR, .shape = &length, .data = data};
+    if (copied && state && data && !(tensor.data = arena_copy(&state->arena, data, size)))
+        return remember(state, error_memory());
+    return add(state, key, (struct state_item){.kind = kind, .copied = copied}, &tensor,
+               sizeof tensor);
+}
+
+cairn_status cairn_add_scalar(cairn_state *state, const char *key, cairn_dtype dtype, void *value)
+{
+    return add_value(state, key, CAIRN_KIND_SCALAR, dtype, value, 0, false);
+}
+
+cairn_status cairn_add_bytes(cairn_state *state, const char *key, void *data, size_t size)
+{
+    return add_value(state, key, CAIRN_KIND_BYTES, CAIRN_U8, data, size, false);
+}
+
+cairn_status cairn_set_int(cairn_state *state, const char *key, int64_t value)
+{
+    return add_value(state, key, CAIRN_KIND_SCALAR, CAIRN_I64, &value, sizeof value, true);
+}
+
+cairn_status cairn_set_float(cairn_state *state, const char *key, double value)
+{
+    return add_value(state, key, CAIRN_KIND_SCALAR, CAIRN_F64, &value, sizeof value, true);
+}
+
+cairn_status cairn_set_string(cairn_state *state, const char *key, const char *value)
+{
+    if (!value)
+        return remember(
+            state, error_set(CAIRN_ERR_ARGUMENT, "\"%s\": the string is NULL", key ? key : ""));
+    return add_value(state, key, CAIRN_KIND_STRING, CAIRN_U8, (char *)value, strlen(value), true);
+}
+
+static cairn_status check_built(const cairn_state *state)
+{
+    if (!state)
+        return no_state();
+    if (state->status)
+        return error_set(state->status, "building the state: %s",
+                         state->message ? state->message : "out of memory");
+    return CAIRN_OK;
+}
+
+cairn_status state_check_save(const cairn_state *state)
+{
+    cairn_status status = check_built(state);
+    if (!status && state->aliases[0])
+        return error_set(CAIRN_ERR_ARGUMENT,
+                         "the keys \"%s\" and \"%s\" have the same fqn; rename one of them",
+                         state->aliases[0], state->aliases[1]);
+    return status;
+}
+
+cairn_status state_check_load(const cairn_state *state)
+{
+    cairn_status status = check_built(state);
+    for (size_t i = 0; !status && i < state_count(state); i++) {
+        const struct state_item *item = state_at(state, i);
+        int64_t element_size = (int64_t)cairn_dtype_size(item->dtype);
+        for (const struct state_chunk *chunk = item->chunks; chunk; chunk = chunk->next)
+            for (int axis = 0; chunk->view.origin && axis < item->ndim; axis++)
+                if (chunk->view.box[item->ndim + axis] > 1 &&
+                    llabs(chunk->view.strides[axis]) < element_size)
+                    return error_set(CAIRN_ERR_ARGUMENT,
+                                     "\"%s\": strides[%d] is less than an element, so a load would "
+                                     "put cells on top of each other; strides count bytes",
+                                     item->key.text, axis);
+    }
+    return status;
+}

@@ -1,0 +1,137 @@
+#include "model/tensor.h"
+
+#include <inttypes.h>
+
+#define KNOWN_FLAGS ((uint64_t)(CAIRN_COLUMN_MAJOR | CAIRN_OPTIONAL))
+#define FIRST_TENSOR_SIZE (offsetof(cairn_tensor, flags) + sizeof(uint64_t))
+
+cairn_status tensor_adopt(const cairn_tensor *given, size_t size, cairn_tensor *tensor)
+{
+    if (!given)
+        return error_set(CAIRN_ERR_ARGUMENT, "the tensor is NULL");
+    if (size < FIRST_TENSOR_SIZE)
+        return error_set(CAIRN_ERR_ARGUMENT, "%zu bytes are too few for a cairn_tensor", size);
+    for (size_t i = sizeof *tensor; i < size; i++)
+        if (((const char *)given)[i])
+            return error_set(CAIRN_ERR_UNSUPPORTED,
+                             "the tensor sets a field that is newer than this library");
+    *tensor = (cairn_tensor){0};
+    memcpy(tensor, given, size < sizeof *tensor ? size : sizeof *tensor);
+    return CAIRN_OK;
+}
+
+static cairn_status check_not_negative(const char *name, int ndim, const int64_t *numbers)
+{
+    for (int axis = 0; numbers && axis < ndim; axis++)
+        if (numbers[axis] < 0)
+            return error_set(CAIRN_ERR_ARGUMENT, "%s[%d] is negative: %" PRId64, name, axis,
+                             numbers[axis]);
+    return CAIRN_OK;
+}
+
+cairn_status tensor_check(const cairn_tensor *tensor)
+{
+    int64_t bytes;
+    size_t element_size = cairn_dtype_size(tensor->dtype);
+    if (element_size == 0)
+        return error_set(CAIRN_ERR_ARGUMENT, "%d is not a dtype", (int)tensor->dtype);
+    if (tensor->flags & ~KNOWN_FLAGS)
+        return error_set(CAIRN_ERR_ARGUMENT, "unknown flags 0x%" PRIx64,
+                         tensor->flags & ~KNOWN_FLAGS);
+    if (tensor->rows)
+        return error_set(CAIRN_ERR_UNSUPPORTED, "rows is reserved, and must be NULL");
+    if (tensor->ndim < 0)
+        return error_set(CAIRN_ERR_ARGUMENT, "ndim is negative: %d", tensor->ndim);
+    if (tensor->ndim > MAX_NDIM)
+        return error_set(CAIRN_ERR_LIMIT, "ndim is %d, past the limit of %d", tensor->ndim,
+                         MAX_NDIM);
+    if (tensor->ndim > 0 && !tensor->shape)
+        return error_set(CAIRN_ERR_ARGUMENT, "shape is NULL");
+    cairn_status status = check_not_negative("shape", tensor->ndim, tensor->shape);
+    if (!status && !shape_bytes(tensor->ndim, tensor->shape, element_size, &bytes))
+        return error_set(CAIRN_ERR_LIMIT, "the shape %s holds 2^63 bytes or more",
+                         shape_text(tensor->ndim, tensor->shape).text);
+    return status;
+}
+
+static cairn_status too_wide(void)
+{
+    return error_set(CAIRN_ERR_ARGUMENT, "the chunk's memory spans 2^63 bytes or more");
+}
+
+static cairn_status strides_from_extents(const cairn_tensor *tensor, const int64_t *sizes,
+                                         int64_t *strides)
+{
+    int64_t stride = (int64_t)cairn_dtype_size(tensor->dtype);
+    for (int i = 0; i < tensor->ndim; i++) {
+        int axis = tensor->flags & CAIRN_COLUMN_MAJOR ? i : tensor->ndim - 1 - i;
+        int64_t halo = tensor->halo ? tensor->halo[axis] : 0;
+        int64_t least;
+        int64_t extent;
+        if (!checked_add(sizes[axis], halo, &least) || !checked_add(least, halo, &extent))
+            return too_wide();
+        if (tensor->extents)
+            extent = tensor->extents[axis];
+        if (extent < least)
+            return error_set(CAIRN_ERR_ARGUMENT,
+                             "extents[%d] is %" PRId64 ", too few for a halo of %" PRId64
+                             " and a size of %" PRId64,
+                             axis, extent, halo, sizes[axis]);
+        strides[axis] = stride;
+        if (!checked_multiply(stride, extent, &stride))
+            return too_wide();
+    }
+    return CAIRN_OK;
+}
+
+/* Skips the halo, and makes sure that no address in the chunk overflows. */
+static cairn_status find_origin(const cairn_tensor *tensor, const int64_t *sizes, struct view *view)
+{
+    int64_t reach = 0;
+    int64_t distance = 0;
+    for (int axis = 0; axis < tensor->ndim; axis++) {
+        int64_t halo = tensor->halo ? tensor->halo[axis] : 0;
+        int64_t stride = view->strides[axis];
+        int64_t span;
+        if (stride == INT64_MIN || !checked_add(halo, sizes[axis], &span) ||
+            !checked_multiply(span, larger(stride, -stride), &span) ||
+            !checked_add(reach, span, &reach))
+            return too_wide();
+        distance += halo * stride;
+    }
+    view->origin = (char *)tensor->data + distance;
+    return CAIRN_OK;
+}
+
+static cairn_status place_in_memory(const cairn_tensor *tensor, const int64_t *sizes,
+                                    int64_t *strides, struct view *view)
+{
+    if (!tensor->data)
+        return error_set(CAIRN_ERR_ARGUMENT, "data is NULL, and the chunk is not empty");
+    if (tensor->extents && tensor->strides)
+        return error_set(CAIRN_ERR_ARGUMENT, "give extents or strides, not both");
+    cairn_status status = check_not_negative("halo", tensor->ndim, tensor->halo);
+    if (!status && tensor->strides)
+        memcpy(strides, tensor->strides, (size_t)tensor->ndim * sizeof *strides);
+    else if (!status)
+        status = strides_from_extents(tensor, sizes, strides);
+    return status ? status : find_origin(tensor, sizes, view);
+}
+
+cairn_status tensor_view(const cairn_tensor *tensor, int64_t *box, int64_t *strides,
+                         struct view *view)
+{
+    int ndim = tensor->ndim;
+    for (int axis = 0; axis < ndim; axis++) {
+        box[axis] = tensor->offsets ? tensor->offsets[axis] : 0;
+        box[ndim + axis] = tensor->sizes ? tensor->sizes[axis] : tensor->shape[axis];
+        strides[axis] = 0;
+    }
+    if (!box_fits(ndim, box, tensor->shape))
+        return error_set(CAIRN_ERR_ARGUMENT,
+                         "a chunk with offsets %s and sizes %s does not fit in the shape %s",
+                         shape_text(ndim, box).text, shape_text(ndim, box + ndim).text,
+                         shape_text(ndim, tensor->shape).text);
+    *view = (struct view){box, strides, NULL};
+    return box_cells(ndim, box) > 0 ? place_in_memory(tensor, box + ndim, strides, view) : CAIRN_OK;
+}
