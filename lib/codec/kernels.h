@@ -1,0 +1,46 @@
+/* The inner loops, once in portable C and once for AVX2. Both give the same bytes.
+ *
+ * A "word" is an unsigned number of `width` bytes: 1, 2, 4 or 8. No pointer need be aligned. */
+#ifndef CAIRN_CODEC_KERNELS_H
+#define CAIRN_CODEC_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MAX_WIDTH = 8, MAX_ORDER = 5, MAX_SHORT_LAG = 16 };
+
+/* `order` times over, each word less the one `lag` before it, which is 0 before the first. */
+struct difference {
+    size_t lag;
+    int order;
+};
+
+struct kernels {
+    const char *name;
+    /* XXH3, 64 bits, with no seed. */
+    uint64_t (*checksum)(const void *data, size_t size);
+
+    /* Plane k is byte k of each word. */
+    void (*split)(const void *words, size_t count, size_t width, uint8_t *const *planes);
+    void (*join)(const uint8_t *const *planes, size_t count, size_t width, void *words);
+
+    /* Takes both differences, and zigzags the result. The first lag is at most MAX_SHORT_LAG. */
+    void (*subtract)(const void *words, size_t count, size_t width,
+                     const struct difference differences[2], void *residuals);
+    /* The inverse, in place. */
+    void (*accumulate)(void *words, size_t count, size_t width,
+                       const struct difference differences[2]);
+
+    /* Word j of row i in `to` becomes word i of row j in `from`. Pitches are bytes between rows. */
+    void (*transpose)(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
+                      int64_t to_rows, int64_t from_rows, size_t width);
+};
+
+extern const struct kernels portable_kernels;
+/* Only for a processor that has it: see kernels_best. */
+extern const struct kernels avx2_kernels;
+
+/* The fastest that this processor can run. */
+const struct kernels *kernels_best(void);
+
+#endif

@@ -1,0 +1,139 @@
+/* This file alone is compiled for AVX2. */
+#include "codec/kernels_loops.h"
+
+#include <immintrin.h>
+
+/* AVX2 shuffles within each half of a vector. So the kernels below do two jobs side by side, each
+ * in its own half, and only their loads and stores know that. */
+ALWAYS_INLINE __m256i load_halves(const void *low, const void *high)
+{
+    return _mm256_inserti128_si256(_mm256_castsi128_si256(_mm_loadu_si128(low)),
+                                   _mm_loadu_si128(high), 1);
+}
+
+/* Sorting bytes into even and odd rotates their index by one bit. After log2(width) rounds the
+ * bits that chose the byte in a word have become the top ones, and choose the plane. */
+ALWAYS_INLINE void split_vectors(const uint8_t *words, size_t count, uint8_t *const *planes,
+                                 size_t width)
+{
+    const __m256i low_bytes = _mm256_set1_epi16(0xff);
+    size_t i = 0;
+    for (; i + 32 <= count; i += 32) {
+        __m256i v[MAX_WIDTH];
+        __m256i next[MAX_WIDTH];
+        for (size_t k = 0; k < width; k++)
+            v[k] = load_halves(words + i * width + 16 * k, words + (i + 16) * width + 16 * k);
+        for (size_t round = 1; round < width; round *= 2) {
+            for (size_t k = 0; k < width / 2; k++) {
+                next[k] = _mm256_packus_epi16(_mm256_and_si256(v[2 * k], low_bytes),
+                                              _mm256_and_si256(v[2 * k + 1], low_bytes));
+                next[k + width / 2] = _mm256_packus_epi16(_mm256_srli_epi16(v[2 * k], 8),
+                                                          _mm256_srli_epi16(v[2 * k + 1], 8));
+            }
+            for (size_t k = 0; k < width; k++)
+                v[k] = next[k];
+        }
+        for (size_t k = 0; k < width; k++)
+            _mm256_storeu_si256((void *)(planes[k] + i), v[k]);
+    }
+    split_words(words, i, count, planes, width);
+}
+
+ALWAYS_INLINE void join_vectors(const uint8_t *const *planes, size_t count, uint8_t *words,
+                                size_t width)
+{
+    size_t i = 0;
+    for (; i + 32 <= count; i += 32) {
+        __m256i v[MAX_WIDTH];
+        __m256i next[MAX_WIDTH];
+        for (size_t k = 0; k < width; k++)
+            v[k] = _mm256_loadu_si256((const void *)(planes[k] + i));
+        for (size_t round = 1; round < width; round *= 2) {
+            for (size_t k = 0; k < width / 2; k++) {
+                next[2 * k] = _mm256_unpacklo_epi8(v[k], v[k + width / 2]);
+                next[2 * k + 1] = _mm256_unpackhi_epi8(v[k], v[k + width / 2]);
+            }
+            for (size_t k = 0; k < width; k++)
+                v[k] = next[k];
+        }
+        for (size_t k = 0; k < width; k++)
+            _mm_storeu_si128((void *)(words + i * width + 16 * k), _mm256_castsi256_si128(v[k]));
+        for (size_t k = 0; k < width; k++)
+            _mm_storeu_si128((void *)(words + (i + 16) * width + 16 * k),
+                             _mm256_extracti128_si256(v[k], 1));
+    }
+    join_words(planes, i, count, words, width);
+}
+
+ALWAYS_INLINE __m256i interleave(__m256i a, __m256i b, bool high, size_t width)
+{
+    if (width == 8)
+        return high ? _mm256_unpackhi_epi64(a, b) : _mm256_unpacklo_epi64(a, b);
+    if (width == 4)
+        return high ? _mm256_unpackhi_epi32(a, b) : _mm256_unpacklo_epi32(a, b);
+    if (width == 2)
+        return high ? _mm256_unpackhi_epi16(a, b) : _mm256_unpacklo_epi16(a, b);
+    return high ? _mm256_unpackhi_epi8(a, b) : _mm256_unpacklo_epi8(a, b);
+}
+
+/* Two squares of 16 bytes a side: 2 * side rows of `from` become `side` rows of `to`. */
+ALWAYS_INLINE void transpose_squares(char *to, int64_t to_pitch, const char *from,
+                                     int64_t from_pitch, size_t width)
+{
+    const int64_t side = 16 / (int64_t)width;
+    __m256i v[16];
+    __m256i next[16];
+    for (int64_t k = 0; k < side; k++)
+        v[k] = load_halves(from + k * from_pitch, from + (k + side) * from_pitch);
+    for (int64_t round = 1; round < side; round *= 2) {
+        for (int64_t k = 0; k < side / 2; k++) {
+            next[2 * k] = interleave(v[k], v[k + side / 2], false, width);
+            next[2 * k + 1] = interleave(v[k], v[k + side / 2], true, width);
+        }
+        for (int64_t k = 0; k < side; k++)
+            v[k] = next[k];
+    }
+    for (int64_t k = 0; k < side; k++)
+        _mm256_storeu_si256((void *)(to + k * to_pitch), v[k]);
+}
+
+ALWAYS_INLINE void transpose_vectors(char *to, int64_t to_pitch, const char *from,
+                                     int64_t from_pitch, int64_t to_rows, int64_t from_rows,
+                                     size_t width)
+{
+    const int64_t size = (int64_t)width;
+    const int64_t side = 16 / size;
+    const int64_t rows = to_rows - to_rows % side;
+    const int64_t columns = from_rows - from_rows % (2 * side);
+    for (int64_t i = 0; i < rows; i += side)
+        for (int64_t j = 0; j < columns; j += 2 * side)
+            transpose_squares(to + i * to_pitch + j * size, to_pitch,
+                              from + j * from_pitch + i * size, from_pitch, width);
+    if (columns < from_rows)
+        transpose_words(to + columns * size, to_pitch, from + columns * from_pitch, from_pitch,
+                        rows, from_rows - columns, width);
+    if (rows < to_rows)
+        transpose_words(to + rows * to_pitch, to_pitch, from + rows * size, from_pitch,
+                        to_rows - rows, from_rows, width);
+}
+
+static void split(const void *words, size_t count, size_t width, uint8_t *const *planes)
+{
+    WITH_CONSTANT_WIDTH(width, split_vectors, words, count, planes);
+}
+
+static void join(const uint8_t *const *planes, size_t count, size_t width, void *words)
+{
+    WITH_CONSTANT_WIDTH(width, join_vectors, planes, count, words);
+}
+
+static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
+                      int64_t to_rows, int64_t from_rows, size_t width)
+{
+    WITH_CONSTANT_WIDTH(width, transpose_vectors, to, to_pitch, from, from_pitch, to_rows,
+                        from_rows);
+}
+
+const struct kernels avx2_kernels = {
+    "AVX2", checksum, split, join, subtract, accumulate, transpose,
+};

@@ -1,0 +1,101 @@
+/* The kernels in plain C. Each set of kernels includes this, and so has it compiled, and
+ * vectorised, for its own instructions. */
+#ifndef CAIRN_CODEC_KERNELS_LOOPS_H
+#define CAIRN_CODEC_KERNELS_LOOPS_H
+
+#include "codec/kernels.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+#ifdef __clang__
+#define INDEPENDENT_ITERATIONS
+#else
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
+/* These call an inline function with its last argument as a constant, for a loop of its own. */
+#define WITH_CONSTANT_ORDER(order, function, ...) \
+    ((order) == 0   ? function(__VA_ARGS__, 0)    \
+     : (order) == 1 ? function(__VA_ARGS__, 1)    \
+     : (order) == 2 ? function(__VA_ARGS__, 2)    \
+     : (order) == 3 ? function(__VA_ARGS__, 3)    \
+     : (order) == 4 ? function(__VA_ARGS__, 4)    \
+                    : function(__VA_ARGS__, 5))
+#define WITH_CONSTANT_WIDTH(width, function, ...) \
+    ((width) == 1   ? function(__VA_ARGS__, 1)    \
+     : (width) == 2 ? function(__VA_ARGS__, 2)    \
+     : (width) == 4 ? function(__VA_ARGS__, 4)    \
+                    : function(__VA_ARGS__, 8))
+
+#define WORD uint8_t
+#define NAMED(name) name##_1
+#include "codec/kernels_words.h"
+#define WORD uint16_t
+#define NAMED(name) name##_2
+#include "codec/kernels_words.h"
+#define WORD uint32_t
+#define NAMED(name) name##_4
+#include "codec/kernels_words.h"
+#define WORD uint64_t
+#define NAMED(name) name##_8
+#include "codec/kernels_words.h"
+
+static uint64_t checksum(const void *data, size_t size)
+{
+    return XXH3_64bits(data, size);
+}
+
+static void subtract(const void *words, size_t count, size_t width,
+                     const struct difference differences[2], void *residuals)
+{
+    (width == 1   ? subtract_1
+     : width == 2 ? subtract_2
+     : width == 4 ? subtract_4
+                  : subtract_8)(words, count, differences, residuals);
+}
+
+static void accumulate(void *words, size_t count, size_t width,
+                       const struct difference differences[2])
+{
+    (width == 1   ? accumulate_1
+     : width == 2 ? accumulate_2
+     : width == 4 ? accumulate_4
+                  : accumulate_8)(words, count, differences);
+}
+
+ALWAYS_INLINE void split_words(const uint8_t *words, size_t first, size_t end,
+                               uint8_t *const *planes, size_t width)
+{
+    for (size_t k = 0; k < width; k++) {
+        uint8_t *plane = planes[k];
+        for (size_t i = first; i < end; i++)
+            plane[i] = words[i * width + k];
+    }
+}
+
+ALWAYS_INLINE void join_words(const uint8_t *const *planes, size_t first, size_t end,
+                              uint8_t *words, size_t width)
+{
+    const uint8_t *from[MAX_WIDTH];
+    memcpy(from, planes, width * sizeof *from);
+    for (size_t i = first; i < end; i++)
+        for (size_t k = 0; k < width; k++)
+            words[i * width + k] = from[k][i];
+}
+
+ALWAYS_INLINE void transpose_words(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
+                                   int64_t to_rows, int64_t from_rows, size_t width)
+{
+    for (int64_t i = 0; i < to_rows; i++)
+        for (int64_t j = 0; j < from_rows; j++)
+            memcpy(to + i * to_pitch + j * (int64_t)width,
+                   from + j * from_pitch + i * (int64_t)width, width);
+}
+
+#endif

@@ -1,0 +1,34 @@
+#include "codec/kernels_loops.h"
+
+static void split(const void *words, size_t count, size_t width, uint8_t *const *planes)
+{
+    enum { TILE = 1024 }; /* each plane passes over the words, so they should stay in the cache */
+    for (size_t first = 0; first < count; first += TILE) {
+        size_t end = count - first < TILE ? count : first + TILE;
+        WITH_CONSTANT_WIDTH(width, split_words, words, first, end, planes);
+    }
+}
+
+static void join(const uint8_t *const *planes, size_t count, size_t width, void *words)
+{
+    WITH_CONSTANT_WIDTH(width, join_words, planes, 0, count, words);
+}
+
+static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
+                      int64_t to_rows, int64_t from_rows, size_t width)
+{
+    WITH_CONSTANT_WIDTH(width, transpose_words, to, to_pitch, from, from_pitch, to_rows, from_rows);
+}
+
+const struct kernels portable_kernels = {
+    "portable", checksum, split, join, subtract, accumulate, transpose,
+};
+
+const struct kernels *kernels_best(void)
+{
+#ifdef CAIRN_HAVE_AVX2
+    if (__builtin_cpu_supports("avx2"))
+        return &avx2_kernels;
+#endif
+    return &portable_kernels;
+}

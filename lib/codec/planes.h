@@ -1,0 +1,38 @@
+/* What compression=zstd does to a block: predict, split into byte planes, and compress each plane
+ * that is not noise. docs/format.md specifies the result. */
+#ifndef CAIRN_CODEC_PLANES_H
+#define CAIRN_CODEC_PLANES_H
+
+#include "codec/kernels.h"
+#include "codec/strided.h"
+
+#define PLANES_NAME "planes.zstd@cairn"
+#define PLANES_VERSION "1"
+
+/* A block never grows by more than this. */
+enum { PLANES_MAX_HEADER = 11 + 4 * MAX_WIDTH };
+
+/* One thread's memory. Zeroed, it is ready. */
+struct planes_workspace {
+    struct ZSTD_CCtx_s *matcher; /* looks for repeats, as its level says */
+    struct ZSTD_CCtx_s *coder;   /* all but only codes bytes by their frequency */
+    struct ZSTD_DCtx_s *decoder;
+    struct buffer scratch;
+};
+
+struct planes_block {
+    const struct kernels *kernels;
+    struct region region;
+    size_t width; /* of a number */
+    size_t size;  /* of the plain bytes */
+};
+
+/* `encoded` has room for the block and PLANES_MAX_HEADER more. */
+cairn_status planes_encode(struct planes_workspace *workspace, const struct planes_block *block,
+                           int level, const void *plain, void *encoded, size_t *encoded_size);
+/* Fills the `size` bytes of `plain`, or fails. */
+cairn_status planes_decode(struct planes_workspace *workspace, const struct kernels *kernels,
+                           struct cursor encoded, void *plain, size_t size);
+void planes_free(struct planes_workspace *workspace);
+
+#endif

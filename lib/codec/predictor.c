@@ -1,0 +1,178 @@
+#include "codec/predictor.h"
+
+#include "base/hash.h"
+
+enum { ORDERS = MAX_ORDER + 1, FEWEST_WORDS = 256 };
+
+struct sample {
+    const char *words;
+    size_t width;
+    size_t lags[2];
+    int orders[2]; /* the highest that the block has room for */
+    size_t first;  /* the first word that has all its neighbours */
+    size_t count;
+};
+
+static uint64_t word_at(const struct sample *sample, size_t index)
+{
+    const char *at = sample->words + index * sample->width;
+    uint64_t word = 0;
+    if (sample->width == 8)
+        memcpy(&word, at, 8);
+    else if (sample->width == 4)
+        memcpy(&word, at, 4);
+    else if (sample->width == 2)
+        memcpy(&word, at, 2);
+    else
+        memcpy(&word, at, 1);
+    return word;
+}
+
+/* Points are scattered, so that they do not fall in step with the rows. */
+static size_t point_at(const struct sample *sample, size_t number)
+{
+    return sample->first +
+           (size_t)((hash_mix(number + 1) >> 32) * (sample->count - sample->first) >> 32);
+}
+
+static uint64_t zigzag(uint64_t difference, size_t width)
+{
+    uint64_t top = difference << (64 - 8 * width);
+    return (top << 1 ^ (0 - (top >> 63))) >> (64 - 8 * width);
+}
+
+/* From a word and those before it, `stride` apart in the array, to its differences of each order.
+ */
+static void take_differences(uint64_t *values, size_t stride, int order)
+{
+    for (size_t pass = 1; pass <= (size_t)order; pass++)
+        for (size_t k = (size_t)order; k >= pass; k--)
+            values[k * stride] = values[(k - 1) * stride] - values[k * stride];
+}
+
+/* table[q][p] becomes the difference of short order p and long order q, up to `orders`. */
+static void tabulate(const struct sample *sample, size_t index, const int orders[2],
+                     uint64_t table[ORDERS * ORDERS])
+{
+    for (size_t q = 0; q <= (size_t)orders[1]; q++) {
+        for (size_t p = 0; p <= (size_t)orders[0]; p++)
+            table[q * ORDERS + p] =
+                word_at(sample, index - p * sample->lags[0] - q * sample->lags[1]);
+        take_differences(table + q * ORDERS, 1, orders[0]);
+    }
+    for (size_t p = 0; p <= (size_t)orders[0]; p++)
+        take_differences(table + p, ORDERS, orders[1]);
+}
+
+/* The orders, not both 0, that leave the fewest significant bits. */
+static void best_orders(const struct sample *sample, size_t points, int best[2])
+{
+    int64_t bits[ORDERS * ORDERS] = {0};
+    uint64_t table[ORDERS * ORDERS];
+    for (size_t i = 0; i < points; i++) {
+        tabulate(sample, point_at(sample, i), sample->orders, table);
+        for (int q = 0; q <= sample->orders[1]; q++)
+            for (int p = 0; p <= sample->orders[0]; p++)
+                bits[q * ORDERS + p] +=
+                    64 - __builtin_clzll(zigzag(table[q * ORDERS + p], sample->width) | 1);
+    }
+    double least = 1e300;
+    for (int q = 0; q <= sample->orders[1]; q++) {
+        for (int p = q == 0; p <= sample->orders[0]; p++) {
+            /* The first words have too few neighbours, and count whole. */
+            double lost = (double)((size_t)p * sample->lags[0] + (size_t)q * sample->lags[1]) /
+                          (double)sample->count;
+            double cost = (1 - lost) * (double)bits[q * ORDERS + p] / (double)points +
+                          lost * 8 * (double)sample->width + 0.01 * (p + q);
+            if (cost < least) {
+                least = cost;
+                best[0] = p;
+                best[1] = q;
+            }
+        }
+    }
+}
+
+/* Within 0.01, from the float's exponent and a parabola through its fraction. */
+static float quick_log2(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    float fraction = (float)(int32_t)(bits & 0x7fffff) / 0x800000;
+    return (float)((int32_t)(bits >> 23) - 127) + fraction * (1.3466F - 0.3466F * fraction);
+}
+
+double predictor_entropy(const uint16_t histogram[256], size_t total)
+{
+    float sums[8] = {0};
+    for (int i = 0; i < 256; i += 8)
+        for (int k = 0; k < 8; k++)
+            sums[k] += (float)histogram[i + k] * quick_log2((float)histogram[i + k]);
+    for (int k = 1; k < 8; k++)
+        sums[0] += sums[k];
+    return (double)(quick_log2((float)total) - sums[0] / (float)total);
+}
+
+/* Bits say nothing of the words as they are, whose top bytes may be large but all alike. So the
+ * last word goes to what the planes will be coded by: their entropy. */
+static bool pays(const struct sample *sample, size_t points, const int orders[2])
+{
+    uint16_t plain[MAX_WIDTH][256] = {{0}};
+    uint16_t predicted[MAX_WIDTH][256] = {{0}};
+    uint64_t table[ORDERS * ORDERS];
+    for (size_t i = 0; i < points; i++) {
+        tabulate(sample, point_at(sample, i), orders, table);
+        uint64_t residual = zigzag(table[orders[1] * ORDERS + orders[0]], sample->width);
+        for (size_t k = 0; k < sample->width; k++) {
+            plain[k][table[0] >> 8 * k & 255]++;
+            predicted[k][residual >> 8 * k & 255]++;
+        }
+    }
+    double saved = 0;
+    for (size_t k = 0; k < sample->width; k++)
+        saved += predictor_entropy(plain[k], points) - predictor_entropy(predicted[k], points);
+    return saved > 0.5;
+}
+
+/* The distances, in words, to the neighbours along two axes: the last ones that are long enough. A
+ * last axis of a few cells holds the components of one value, as a complex number does. */
+static void find_lags(struct region region, struct sample *sample)
+{
+    enum { LONG_ENOUGH = 16 };
+    size_t lag = region.element_size / sample->width;
+    size_t longest = 1;
+    int axis = region.ndim - 1;
+    const int64_t *sizes = region.box + region.ndim;
+    for (; axis > 0 && sizes[axis] < 8 && lag * (size_t)sizes[axis] <= MAX_SHORT_LAG; axis--)
+        lag *= (size_t)sizes[axis];
+    sample->lags[0] = lag;
+    for (; axis > 0 && longest < LONG_ENOUGH; axis--) {
+        lag *= (size_t)sizes[axis];
+        if ((size_t)sizes[axis - 1] > longest) {
+            longest = (size_t)sizes[axis - 1];
+            sample->lags[1] = lag;
+        }
+    }
+    sample->orders[0] = (int)smaller(MAX_ORDER, (int64_t)(sample->count / 4 / sample->lags[0]));
+    if (longest > 1)
+        sample->orders[1] = (int)smaller(MAX_ORDER, (int64_t)(sample->count / 4 / sample->lags[1]));
+    sample->first =
+        sample->lags[0] * (size_t)sample->orders[0] + sample->lags[1] * (size_t)sample->orders[1];
+}
+
+void predictor_choose(const void *words, struct region region, size_t width,
+                      struct difference differences[2])
+{
+    size_t count = (size_t)box_cells(region.ndim, region.box) * region.element_size / width;
+    struct sample sample = {.words = words, .width = width, .lags = {1, 1}, .count = count};
+    int orders[2] = {0, 0};
+    differences[0] = differences[1] = (struct difference){1, 0};
+    if (count < FEWEST_WORDS)
+        return;
+    find_lags(region, &sample);
+    size_t points = (size_t)larger(8, smaller(48, (int64_t)count / 512));
+    best_orders(&sample, points, orders);
+    if (pays(&sample, 4 * points, orders))
+        for (int i = 0; i < 2; i++)
+            differences[i] = (struct difference){orders[i] ? sample.lags[i] : 1, orders[i]};
+}

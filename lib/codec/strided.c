@@ -1,0 +1,179 @@
+#include "codec/strided.h"
+
+#include <stdlib.h>
+
+struct axis {
+    int64_t size;
+    int64_t to; /* strides */
+    int64_t from;
+};
+
+/* A copy as nested loops, outermost first, around a memcpy of `run` bytes. */
+struct loops {
+    struct axis axes[MAX_NDIM + 2];
+    int count;
+    size_t run;
+};
+
+/* Orders the axes as the destination lies, and fuses those that continue each other. */
+static void plan_loops(struct region region, const struct view *to, const struct view *from,
+                       struct loops *loops)
+{
+    struct axis *axes = loops->axes;
+    int count = 0;
+    for (int i = 0; i < region.ndim; i++) {
+        struct axis axis = {region.box[region.ndim + i], to->strides[i], from->strides[i]};
+        if (axis.size == 1)
+            continue;
+        int at = count++;
+        for (; at > 0 && llabs(axes[at - 1].to) < llabs(axis.to); at--)
+            axes[at] = axes[at - 1];
+        axes[at] = axis;
+    }
+    loops->count = 0;
+    for (int i = 0; i < count; i++) {
+        struct axis axis = axes[i];
+        const struct axis *outer = loops->count ? &axes[loops->count - 1] : NULL;
+        if (outer && outer->to == axis.to * axis.size && outer->from == axis.from * axis.size) {
+            axis.size *= outer->size;
+            loops->count--;
+        }
+        axes[loops->count++] = axis;
+    }
+    loops->run = region.element_size;
+    const struct axis *inner = loops->count ? &axes[loops->count - 1] : NULL;
+    if (inner && inner->to == (int64_t)loops->run && inner->from == inner->to) {
+        loops->run *= (size_t)inner->size;
+        loops->count--;
+    }
+}
+
+/* Takes out the axis at `index`, or gives one of a single cell if there is none. */
+static struct axis take_axis(struct loops *loops, int index)
+{
+    if (index < 0)
+        return (struct axis){1, 0, 0};
+    struct axis axis = loops->axes[index];
+    for (loops->count--; index < loops->count; index++)
+        loops->axes[index] = loops->axes[index + 1];
+    return axis;
+}
+
+static inline __attribute__((always_inline)) void
+copy_runs(char *to, const char *from, struct axis outer, struct axis inner, size_t run)
+{
+    for (int64_t i = 0; i < outer.size; i++)
+#pragma GCC unroll 4
+        for (int64_t j = 0; j < inner.size; j++)
+            memcpy(to + i * outer.to + j * inner.to, from + i * outer.from + j * inner.from, run);
+}
+
+static void copy_plane(char *to, const char *from, struct axis outer, struct axis inner, size_t run)
+{
+    switch (run) {
+    case 1:
+        copy_runs(to, from, outer, inner, 1);
+        break;
+    case 2:
+        copy_runs(to, from, outer, inner, 2);
+        break;
+    case 4:
+        copy_runs(to, from, outer, inner, 4);
+        break;
+    case 8:
+        copy_runs(to, from, outer, inner, 8);
+        break;
+    case 16:
+        copy_runs(to, from, outer, inner, 16);
+        break;
+    default:
+        copy_runs(to, from, outer, inner, run);
+    }
+}
+
+/* The source is fastest along `outer` and the destination along `inner`. Tiles of whole cache
+ * lines on both sides fetch each line once. */
+static void transpose_plane(const struct kernels *kernels, char *to, const char *from,
+                            struct axis outer, struct axis inner, size_t run)
+{
+    const int64_t width = (int64_t)run;
+    const int64_t tile = larger(8, 128 / width);
+    const bool words =
+        run <= MAX_WIDTH && (run & (run - 1)) == 0 && outer.from == width && inner.to == width;
+    for (int64_t j = 0; j < inner.size; j += tile) {
+        for (int64_t i = 0; i < outer.size; i += tile) {
+            struct axis rows = {smaller(tile, outer.size - i), outer.to, outer.from};
+            struct axis columns = {smaller(tile, inner.size - j), inner.to, inner.from};
+            char *tile_to = to + i * outer.to + j * inner.to;
+            const char *tile_from = from + i * outer.from + j * inner.from;
+            if (words)
+                kernels->transpose(tile_to, rows.to, tile_from, columns.from, rows.size,
+                                   columns.size, run);
+            else
+                copy_plane(tile_to, tile_from, rows, columns, run);
+        }
+    }
+}
+
+void strided_copy(const struct kernels *kernels, struct region region, const struct view *to,
+                  const struct view *from)
+{
+    struct loops loops;
+    plan_loops(region, to, from, &loops);
+    struct axis inner = take_axis(&loops, loops.count - 1);
+    int fastest = loops.count - 1;
+    for (int i = 0; i < loops.count; i++)
+        if (llabs(loops.axes[i].from) < llabs(loops.axes[fastest].from))
+            fastest = i;
+    bool transposed = fastest >= 0 && llabs(loops.axes[fastest].from) < llabs(inner.from);
+    struct axis outer = take_axis(&loops, transposed ? fastest : loops.count - 1);
+
+    int64_t position[MAX_NDIM];
+    memset(position, 0, (size_t)loops.count * sizeof *position);
+    char *target = view_address(to, region.ndim, region.box);
+    const char *source = view_address(from, region.ndim, region.box);
+    for (int i = 0; i >= 0;) {
+        if (transposed)
+            transpose_plane(kernels, target, source, outer, inner, loops.run);
+        else
+            copy_plane(target, source, outer, inner, loops.run);
+        for (i = loops.count - 1; i >= 0; i--) {
+            const struct axis *axis = &loops.axes[i];
+            int64_t step = position[i] + 1 < axis->size ? 1 : -position[i];
+            position[i] += step;
+            target += step * axis->to;
+            source += step * axis->from;
+            if (step == 1)
+                break;
+        }
+    }
+}
+
+void strided_gather(const struct kernels *kernels, struct region region, void *packed,
+                    const struct view *from)
+{
+    int64_t strides[MAX_NDIM];
+    struct view to = view_packed(region.ndim, region.box, region.element_size, packed, strides);
+    strided_copy(kernels, region, &to, from);
+}
+
+void strided_scatter(const struct kernels *kernels, struct region region, const struct view *to,
+                     const void *packed)
+{
+    int64_t strides[MAX_NDIM];
+    struct view from =
+        view_packed(region.ndim, region.box, region.element_size, (void *)packed, strides);
+    strided_copy(kernels, region, to, &from);
+}
+
+char *strided_in_place(struct region region, const struct view *view)
+{
+    int64_t stride = (int64_t)region.element_size;
+    for (int axis = region.ndim - 1; axis >= 0; axis--) {
+        int64_t size = region.box[region.ndim + axis];
+        if (size > 1 && view->strides[axis] != stride)
+            return NULL;
+        stride *= size;
+    }
+    return view_address(view, region.ndim, region.box);
+}

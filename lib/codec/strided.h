@@ -1,0 +1,26 @@
+/* Copies a box between two views of memory, whatever their strides. */
+#ifndef CAIRN_CODEC_STRIDED_H
+#define CAIRN_CODEC_STRIDED_H
+
+#include "codec/kernels.h"
+#include "model/box.h"
+
+/* Cells to copy: a box that is not empty. */
+struct region {
+    int ndim;
+    const int64_t *box;
+    size_t element_size;
+};
+
+/* The region lies in both views, which do not overlap in memory. */
+void strided_copy(const struct kernels *kernels, struct region region, const struct view *to,
+                  const struct view *from);
+/* To and from the region alone, packed in row-major order. */
+void strided_gather(const struct kernels *kernels, struct region region, void *packed,
+                    const struct view *from);
+void strided_scatter(const struct kernels *kernels, struct region region, const struct view *to,
+                     const void *packed);
+/* The region's address if the view already holds it packed, or NULL. */
+char *strided_in_place(struct region region, const struct view *view);
+
+#endif

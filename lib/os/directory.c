@@ -1,0 +1,128 @@
+#include "os/directory.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+cairn_status path_clean(const char *given, struct path *clean)
+{
+    clean->text[0] = '\0';
+    if (!given || !*given)
+        return error_set(CAIRN_ERR_ARGUMENT, "the path is %s", given ? "empty" : "NULL");
+    if (strlen(given) > PATH_MAX_GIVEN)
+        return error_set(CAIRN_ERR_LIMIT, "the path %.60s... is longer than %d bytes", given,
+                         PATH_MAX_GIVEN);
+    for (struct span rest = span_of(given); rest.text;) {
+        struct span part = span_cut(&rest, '/');
+        if (part.size > 0 && !span_alike(part, span_of(".")))
+            text_append(clean->text, PATH_SIZE, "%s%.*s", *clean->text || *given == '/' ? "/" : "",
+                        SPAN_PRINT(part));
+    }
+    if (!*clean->text)
+        text_append(clean->text, PATH_SIZE, "%s", *given == '/' ? "/" : ".");
+    return CAIRN_OK;
+}
+
+void path_anchor(struct path *path)
+{
+    struct path here;
+    if (path->text[0] != '/' && getcwd(here.text, PATH_SIZE) &&
+        strlen(here.text) + 1 + strlen(path->text) <= PATH_MAX_GIVEN)
+        *path = path_join(here.text, path->text);
+}
+
+struct path path_join(const char *directory, const char *name)
+{
+    struct path path;
+    path.text[0] = '\0';
+    text_append(path.text, PATH_SIZE, "%s%s%s", directory, strcmp(directory, "/") ? "/" : "", name);
+    return path;
+}
+
+/* For a clean path. The parent of "/" and of "." is itself. */
+static struct path path_parent(const char *path)
+{
+    struct path parent;
+    const char *slash = strrchr(path, '/');
+    if (slash)
+        snprintf(parent.text, PATH_SIZE, "%.*s", slash == path ? 1 : (int)(slash - path), path);
+    else
+        snprintf(parent.text, PATH_SIZE, ".");
+    return parent;
+}
+
+cairn_status directory_sync(file_system *system, const char *path)
+{
+    int descriptor = system->open(system, path, OPEN_DIRECTORY);
+    while (descriptor == -EINTR)
+        descriptor = system->open(system, path, OPEN_DIRECTORY);
+    int result = descriptor < 0 ? descriptor : system->sync(system, descriptor);
+    if (descriptor >= 0)
+        (void)system->close(system, descriptor);
+    /* Some file systems cannot sync a directory, and nobody can sync one that they may not read. */
+    if (result >= 0 || result == -EINVAL || result == -ENOTSUP || descriptor == -EACCES)
+        return CAIRN_OK;
+    return error_system(-result, "syncing the directory %s", path);
+}
+
+cairn_status directory_sync_parent(file_system *system, const char *path)
+{
+    return directory_sync(system, path_parent(path).text);
+}
+
+static cairn_status make_one(file_system *system, const char *path, bool sync, int *made)
+{
+    struct file_facts facts;
+    if (system->stat(system, path, &facts) == 0) {
+        if (facts.type == FILE_DIRECTORY)
+            return CAIRN_OK;
+        return error_system(ENOTDIR, "making a directory in %s", path);
+    }
+    int result = system->make_directory(system, path);
+    if (result < 0 && result != -EEXIST)
+        return error_system(-result, "making the directory %s", path);
+    *made = result == 0 ? *made + 1 : 0;
+    return sync ? directory_sync_parent(system, path) : CAIRN_OK;
+}
+
+cairn_status directory_make(file_system *system, const char *path, bool sync, int *made)
+{
+    struct path reached = {""};
+    cairn_status status = CAIRN_OK;
+    *made = 0;
+    for (size_t end = 1; !status && path[end - 1]; end++) {
+        if (path[end] != '/' && path[end] != '\0')
+            continue;
+        int before = *made;
+        snprintf(reached.text, PATH_SIZE, "%.*s", (int)end, path);
+        status = make_one(system, reached.text, sync, made);
+        if (status && *made == before)
+            reached = path_parent(reached.text);
+    }
+    if (status) {
+        directory_unmake(system, reached.text, *made);
+        *made = 0;
+    }
+    return status;
+}
+
+void directory_unmake(file_system *system, const char *path, int count)
+{
+    struct path current;
+    snprintf(current.text, PATH_SIZE, "%s", path);
+    while (count-- > 0 && system->remove_directory(system, current.text) == 0)
+        current = path_parent(current.text);
+}
+
+void directory_refresh(file_system *system, const char *path)
+{
+    struct path above = {"."};
+    for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
+        if (slash > path)
+            snprintf(above.text, PATH_SIZE, "%.*s", (int)(slash - path), path);
+        int descriptor = system->open(system, above.text, OPEN_DIRECTORY);
+        if (descriptor >= 0)
+            (void)system->close(system, descriptor);
+    }
+}

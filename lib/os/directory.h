@@ -1,0 +1,29 @@
+/* Paths and directories. */
+#ifndef CAIRN_OS_DIRECTORY_H
+#define CAIRN_OS_DIRECTORY_H
+
+#include "os/file_system.h"
+
+enum { PATH_SIZE = 4096, PATH_MAX_GIVEN = 4000 /* leaves room for a file's name */ };
+
+struct path {
+    char text[PATH_SIZE];
+};
+
+/* Drops "." parts and needless slashes from a user's path, so that "./a//b/" is "a/b". */
+cairn_status path_clean(const char *given, struct path *clean);
+/* Makes a clean path proof against a change of the working directory, where it can. */
+void path_anchor(struct path *path);
+/* Valid until the end of the statement that asks for it. */
+struct path path_join(const char *directory, const char *name);
+
+/* Makes the directory and its missing parents, all or none, and counts them in `made`. */
+cairn_status directory_make(file_system *system, const char *path, bool sync, int *made);
+/* Removes the last `count` directories of the path, as far as they are empty. */
+void directory_unmake(file_system *system, const char *path, int count);
+cairn_status directory_sync(file_system *system, const char *path);
+cairn_status directory_sync_parent(file_system *system, const char *path);
+/* Opens each directory above `path`, which makes an NFS client drop what it remembers of them. */
+void directory_refresh(file_system *system, const char *path);
+
+#endif

@@ -1,0 +1,125 @@
+#include "os/file.h"
+
+#include "os/directory.h"
+
+#include <inttypes.h>
+
+/* Seconds for which a new file may stay out of sight. */
+#define PATIENCE 20.0
+
+static int open_descriptor(file_system *system, const char *path, enum open_mode mode)
+{
+    int descriptor;
+    do
+        descriptor = system->open(system, path, mode);
+    while (descriptor == -EINTR);
+    return descriptor;
+}
+
+static cairn_status check_regular(struct file *file)
+{
+    struct file_facts facts;
+    int result = file->system->stat_open(file->system, file->descriptor, &facts);
+    if (result < 0)
+        return error_system(-result, "examining %s", file->path);
+    if (facts.type != FILE_REGULAR)
+        return error_set(CAIRN_ERR_CORRUPT, "%s is not a regular file", file->path);
+    file->size = facts.size;
+    return CAIRN_OK;
+}
+
+cairn_status file_open(struct file *file, file_system *system, const char *path,
+                       enum open_mode mode)
+{
+    int descriptor = open_descriptor(system, path, mode);
+    *file = (struct file){0};
+    if (descriptor < 0) {
+        cairn_status status =
+            error_system(-descriptor, "%s %s", mode == OPEN_READ ? "opening" : "creating", path);
+        bool missing = descriptor == -ENOENT || descriptor == -ENOTDIR || descriptor == -ESTALE;
+        return missing ? CAIRN_ERR_NOT_FOUND : status;
+    }
+    *file = (struct file){system, path, descriptor, -1, 0};
+    cairn_status status = mode == OPEN_READ ? check_regular(file) : CAIRN_OK;
+    if (status)
+        file_close(file);
+    return status;
+}
+
+cairn_status file_open_patiently(struct file *file, file_system *system, const char *path,
+                                 enum open_mode mode)
+{
+    cairn_status status = file_open(file, system, path, mode);
+    double waited = 0;
+    while (status == CAIRN_ERR_NOT_FOUND && waited < PATIENCE) {
+        double pause = waited < 2 ? waited + 0.002 : 2;
+        system->pause(system, pause);
+        waited += pause;
+        directory_refresh(system, path);
+        status = file_open(file, system, path, mode);
+    }
+    return status;
+}
+
+void file_open_direct(struct file *file, enum open_mode mode)
+{
+    int descriptor = open_descriptor(file->system, file->path, mode);
+    file->direct_descriptor = descriptor < 0 ? -1 : descriptor;
+}
+
+cairn_status file_read(const struct file *file, void *data, size_t size, int64_t offset)
+{
+    while (size > 0) {
+        int64_t done = file->system->read(file->system, file->descriptor, data, size, offset);
+        if (done == -EINTR)
+            continue;
+        if (done < 0)
+            return error_system((int)-done, "reading %s", file->path);
+        if (done == 0)
+            return error_set(CAIRN_ERR_CORRUPT, "%s is cut short: it ends before byte %" PRId64,
+                             file->path, offset + (int64_t)size);
+        data = (char *)data + done;
+        size -= (size_t)done;
+        offset += done;
+    }
+    return CAIRN_OK;
+}
+
+cairn_status file_write(const struct file *file, const void *data, size_t size, int64_t offset)
+{
+    while (size > 0) {
+        int64_t done = file->system->write(file->system, file->descriptor, data, size, offset);
+        if (done == -EINTR)
+            continue;
+        if (done <= 0)
+            return error_system(done ? (int)-done : ENOSPC, "writing %s", file->path);
+        data = (const char *)data + done;
+        size -= (size_t)done;
+        offset += done;
+    }
+    return CAIRN_OK;
+}
+
+static int close_descriptors(struct file *file)
+{
+    file_system *system = file->system;
+    int first = file->direct_descriptor < 0 ? 0 : system->close(system, file->direct_descriptor);
+    int second = system->close(system, file->descriptor);
+    file->system = NULL;
+    return first < 0 ? first : second;
+}
+
+cairn_status file_finish(struct file *file, bool sync)
+{
+    int synced = sync ? file->system->sync(file->system, file->descriptor) : 0;
+    int closed = close_descriptors(file);
+    if (synced < 0)
+        return error_system(-synced, "syncing %s", file->path);
+    return closed < 0 ? error_system(-closed, "closing %s", file->path) : CAIRN_OK;
+}
+
+void file_close(struct file *file)
+{
+    if (file->system)
+        (void)close_descriptors(file);
+}

@@ -1,0 +1,40 @@
+/* An open file. Transfers are whole or they fail, and a failure names the file and the cause. */
+#ifndef CAIRN_OS_FILE_H
+#define CAIRN_OS_FILE_H
+
+#include "os/file_system.h"
+
+/* A zeroed file is closed. */
+struct file {
+    file_system *system;
+    const char *path; /* borrowed */
+    int descriptor;
+    int direct_descriptor; /* -1 until file_open_direct succeeds */
+    int64_t size;          /* when it was opened for reading */
+};
+
+/* CAIRN_ERR_NOT_FOUND if the file or its directory is missing, and CAIRN_ERR_CORRUPT if what was
+ * to be read is no regular file. */
+cairn_status file_open(struct file *file, file_system *system, const char *path,
+                       enum open_mode mode);
+/* The same, for a file or directory that another node has just made. */
+cairn_status file_open_patiently(struct file *file, file_system *system, const char *path,
+                                 enum open_mode mode);
+/* Adds a second descriptor, which bypasses the page cache, if the file system allows it. */
+void file_open_direct(struct file *file, enum open_mode mode);
+/* CAIRN_ERR_CORRUPT if the file ends too soon. */
+cairn_status file_read(const struct file *file, void *data, size_t size, int64_t offset);
+cairn_status file_write(const struct file *file, const void *data, size_t size, int64_t offset);
+/* For a file that was written. Neither the sync nor the close is ever tried twice: a second try
+ * can succeed although the data is lost. */
+cairn_status file_finish(struct file *file, bool sync);
+/* For a file that was read, or is being given up. */
+void file_close(struct file *file);
+
+static inline void file_advise(const struct file *file, enum advice advice, int64_t offset,
+                               int64_t size)
+{
+    file->system->advise(file->system, file->descriptor, advice, offset, size);
+}
+
+#endif

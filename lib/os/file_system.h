@@ -1,0 +1,87 @@
+/* Every system call on a file goes through this table, so that tests can make any of them fail.
+ *
+ * The functions are those of POSIX, but return -errno on failure. They are called from several
+ * threads at once. The rest of the library uses them through os/file.h and os/directory.h. */
+#ifndef CAIRN_OS_FILE_SYSTEM_H
+#define CAIRN_OS_FILE_SYSTEM_H
+
+#include "base/buffer.h"
+
+#include <stdint.h>
+
+enum open_mode {
+    OPEN_READ,
+    OPEN_READ_DIRECT,
+    OPEN_CREATE, /* fails if the file exists */
+    OPEN_WRITE,  /* creates the file if it does not exist */
+    OPEN_WRITE_DIRECT,
+    OPEN_DIRECTORY
+};
+
+enum file_type { FILE_REGULAR, FILE_DIRECTORY, FILE_OTHER };
+
+struct file_facts {
+    enum file_type type;
+    int64_t size;
+};
+
+enum medium { MEDIUM_MEMORY, MEDIUM_DISK, MEDIUM_OTHER /* shared, or unknown */ };
+
+enum advice {
+    ADVISE_ALLOCATE,   /* these bytes are about to be written */
+    ADVISE_WRITE_BACK, /* start to write these bytes out */
+    ADVISE_WILL_READ,  /* start to read these bytes in */
+    ADVISE_NO_READAHEAD
+};
+
+struct io_request {
+    int descriptor;
+    bool write;
+    void *data;
+    size_t size;
+    int64_t offset;
+    bool done;
+    int64_t result; /* bytes moved, or -errno */
+};
+
+/* Transfers that run while their thread does other work. */
+struct io_queue {
+    int (*submit)(struct io_queue *queue, struct io_request *request);
+    /* Returns when the request is done. */
+    void (*wait)(struct io_queue *queue, struct io_request *request);
+    void (*close)(struct io_queue *queue);
+};
+
+typedef const struct file_system file_system;
+
+struct file_system {
+    int (*open)(file_system *self, const char *path, enum open_mode mode);
+    int (*close)(file_system *self, int descriptor);
+    int64_t (*read)(file_system *self, int descriptor, void *data, size_t size, int64_t offset);
+    int64_t (*write)(file_system *self, int descriptor, const void *data, size_t size,
+                     int64_t offset);
+    int (*sync)(file_system *self, int descriptor);
+    int (*stat)(file_system *self, const char *path, struct file_facts *facts);
+    int (*stat_open)(file_system *self, int descriptor, struct file_facts *facts);
+    int (*make_directory)(file_system *self, const char *path);
+    int (*remove_directory)(file_system *self, const char *path);
+    /* Appends each name but "." and "..", with its zero byte. */
+    int (*list)(file_system *self, const char *path, struct buffer *names);
+    int (*rename)(file_system *self, const char *from, const char *to);
+    int (*unlink)(file_system *self, const char *path);
+
+    /* What follows only affects speed, and so cannot fail. */
+    void (*advise)(file_system *self, int descriptor, enum advice advice, int64_t offset,
+                   int64_t size);
+    enum medium (*medium)(file_system *self, int descriptor);
+    /* Whether the page cache holds the byte at `offset`. */
+    bool (*cached)(file_system *self, int descriptor, int64_t offset);
+    /* NULL where there is no such thing. */
+    struct io_queue *(*open_queue)(file_system *self, int depth);
+    /* Between two tries. */
+    void (*pause)(file_system *self, double seconds);
+};
+
+extern file_system posix_file_system;
+
+#endif
