@@ -1,0 +1,55 @@
+#include "pipeline/digest.h"
+
+struct digester {
+    struct pipeline *pipeline;
+    struct digest *digests;
+    struct write_item *cuts;
+    size_t count;
+    int lanes;
+};
+
+static void add_block(const struct digester *digester, struct lane *lane, size_t index,
+                      int64_t block)
+{
+    const struct kernels *kernels = digester->pipeline->kernels;
+    const struct write_item *cut = &digester->cuts[index];
+    int64_t box[BOX_MAX_LENGTH];
+    const size_t size = (size_t)storage_block_box(&cut->chunk, block, box);
+    const struct region region = {cut->chunk.ndim, box, cairn_dtype_size(cut->chunk.dtype)};
+    char *plain = strided_in_place(region, cut->view);
+    if (!plain)
+        strided_gather(kernels, region, plain = lane->plain, cut->view);
+    digester->digests[index].value +=
+        hash_bytes(box, box_size(region.ndim), kernels->checksum(plain, size));
+}
+
+static cairn_status run_lane(void *job, int number)
+{
+    const struct digester *digester = job;
+    int64_t block = number;
+    for (size_t i = 0; i < digester->count; i++) {
+        for (; block < digester->cuts[i].chunk.block_count; block += digester->lanes)
+            add_block(digester, &digester->pipeline->lanes[number], i, block);
+        block -= digester->cuts[i].chunk.block_count;
+    }
+    return CAIRN_OK;
+}
+
+cairn_status digest_run(struct pipeline *pipeline, const struct options *options,
+                        struct digest *digests, size_t count, struct arena *arena)
+{
+    const struct block_rule rule = {pipeline_block_size(options), BLOCK_ROW_MAJOR};
+    struct write_item *cuts = arena_array(arena, count, sizeof *cuts);
+    cairn_status status = cuts ? CAIRN_OK : error_memory();
+    int64_t large_blocks = 0;
+    for (size_t i = 0; !status && i < count; i++) {
+        status = blocks_cut(digests[i].item, digests[i].view, rule, arena, &cuts[i]);
+        large_blocks += cuts[i].chunk.block_count - 1;
+    }
+    struct pipeline_shape shape = {.lanes = (int)smaller(THREADS_MAX, large_blocks),
+                                   .plain_size = (size_t)rule.bytes};
+    if (!status)
+        status = pipeline_prepare(pipeline, options, &shape);
+    struct digester digester = {pipeline, digests, cuts, count, shape.lanes};
+    return status ? status : workers_run(pipeline->workers, shape.lanes, run_lane, &digester);
+}

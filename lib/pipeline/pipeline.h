@@ -1,0 +1,87 @@
+/* Moves blocks between memory and files.
+ *
+ * Work runs in lanes, one for each thread. A lane takes a block the whole way while it is in that
+ * core's cache: gather, transform, checksum, write, or the mirror image. Lanes share nothing but a
+ * counter of work, and their buffers come from one pool that the option `buffer` bounds.
+ *
+ * I/O overlaps the rest in one of two ways. Direct I/O keeps several of a lane's slots in flight on
+ * its queue. Buffered I/O needs just one, and tells the kernel what to write back or read ahead. */
+#ifndef CAIRN_PIPELINE_PIPELINE_H
+#define CAIRN_PIPELINE_PIPELINE_H
+
+#include "codec/chain.h"
+#include "os/file.h"
+#include "os/pages.h"
+#include "os/workers.h"
+
+enum { MAX_DEPTH = 8 };
+
+/* Below this, opening a queue and waiting for the device cost more than the cache does. */
+#define DIRECT_WORTHWHILE (4 * MIB)
+
+struct slot {
+    char *data;
+    struct io_request request;
+    size_t needed; /* of the request's bytes, which direct I/O rounds up; 0 if the slot is idle */
+};
+
+struct lane {
+    struct slot slots[MAX_DEPTH];
+    char *plain;
+    struct io_queue *queue;
+    struct chain_workspace codec;
+};
+
+/* What a context keeps from one operation to the next. */
+struct pipeline {
+    file_system *files;
+    const struct kernels *kernels;
+    struct workers *workers;
+    int cores; /* that this rank has to itself */
+    struct pages pool;
+    struct lane *lanes;
+    int lanes_made;
+};
+
+/* What an operation asks for, and, in `lanes` and `depth`, what it gets. */
+struct pipeline_shape {
+    int lanes;
+    int depth;
+    size_t slot_size;
+    size_t plain_size;
+    size_t codec_size; /* what the transforms will allocate in each lane */
+    size_t reserved;   /* of the budget, for the caller's own buffers */
+};
+
+/* What an operation did on this rank. */
+struct pipeline_tally {
+    int64_t stored_bytes;
+    int threads;
+    bool direct;
+};
+
+cairn_status pipeline_init(struct pipeline *pipeline, const struct processors *processors,
+                           int cores);
+void pipeline_free(struct pipeline *pipeline);
+
+/* The most plain bytes in a block that is written under these options. */
+int64_t pipeline_block_size(const struct options *options);
+/* What the chain's transforms allocate for blocks of this size, roughly. */
+size_t pipeline_codec_size(const struct chain *chain, size_t block_size);
+/* Starts threads and lays out their buffers: as much as the options allow, and at least one slot.
+ */
+cairn_status pipeline_prepare(struct pipeline *pipeline, const struct options *options,
+                              struct pipeline_shape *shape);
+
+/* Whether to bypass the cache for `bytes` of this file. Opens the lane's queue to find out. */
+bool lane_wants_direct(struct lane *lane, const struct file *file, const struct options *options,
+                       int64_t bytes);
+void lane_open_queue(struct lane *lane, file_system *files);
+/* Starts the slot's request; if the file is not direct, nothing moves until lane_finish. */
+void lane_start(struct lane *lane, struct slot *slot, const struct file *file, size_t needed);
+/* Completes the slot's transfer, if it has one. */
+cairn_status lane_finish(struct lane *lane, struct slot *slot, const struct file *file);
+/* Waits for whatever is in flight, drops it, and closes the queue. */
+void lane_stop(struct lane *lane);
+
+#endif

@@ -1,0 +1,329 @@
+#include "pipeline/reader.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#define NO_BATCH SIZE_MAX
+
+struct batch {
+    size_t first; /* block */
+    size_t end;
+    int64_t size; /* in the file, from the first block's offset */
+};
+
+/* One lane's progress. The batches that it has started form a ring over its slots. */
+struct stream {
+    struct lane *lane;
+    const struct stored_file *source;
+    struct file file;
+    bool read_ahead;
+    size_t next_shared;
+    size_t claimed; /* but not started, since it lies in another file */
+    size_t started[MAX_DEPTH];
+    int head;
+    int count;
+    int64_t stored_bytes;
+    bool was_direct;
+};
+
+struct reader {
+    struct reader_job job;
+    struct pipeline_shape shape;
+    struct buffer batches;
+    size_t shared_batches;
+    int64_t stored_bytes;
+    atomic_size_t next_batch;
+    size_t round;
+    struct stream *streams;
+};
+
+static size_t batch_count(const struct reader *reader)
+{
+    return reader->batches.size / sizeof(struct batch);
+}
+
+static const struct batch *batch_at(const struct reader *reader, size_t index)
+{
+    return (const struct batch *)reader->batches.data + index;
+}
+
+/* Where damage is being listed, notes this thread's error against the blocks and goes on. */
+static cairn_status tolerate(const struct reader *reader, cairn_status status, size_t first,
+                             size_t end)
+{
+    if (!status || !reader->job.damage || status == CAIRN_ERR_MEMORY || status == CAIRN_ERR_IO)
+        return status;
+    for (size_t i = first; i < end; i++)
+        if (!(reader->job.damage[i] = strdup(cairn_last_error())))
+            return error_memory();
+    return CAIRN_OK;
+}
+
+static cairn_status check_block(const struct reader *reader, struct lane *lane,
+                                struct read_block *block, const char *stored, char *plain)
+{
+    const struct kernels *kernels = reader->job.pipeline->kernels;
+    const struct chain *chain = reader->job.chain;
+    const struct extent *extent = reads_extent(block);
+    const char *padding = stored + extent->size;
+    if (kernels->checksum(stored, extent->size) != extent->checksum)
+        return error_set(CAIRN_ERR_CORRUPT, "it is damaged, and fails its checksum");
+    if (extent->padding && (*padding || memcmp(padding, padding + 1, extent->padding - 1) != 0))
+        return error_set(CAIRN_ERR_CORRUPT, "the padding after it is damaged");
+    block->plain = stored;
+    if (!chain || chain_is_empty(chain))
+        return CAIRN_OK;
+    block->plain = plain;
+    return chain_decode(chain, &lane->codec, kernels, (struct span){stored, extent->size}, plain,
+                        block->plain_size);
+}
+
+static cairn_status deliver_block(const struct reader *reader, struct lane *lane,
+                                  struct read_block *block, const char *stored, char *plain)
+{
+    const struct stored_chunk *chunk = block->chunk;
+    const size_t element_size = cairn_dtype_size(chunk->dtype);
+    int64_t box[BOX_MAX_LENGTH];
+    int64_t piece[BOX_MAX_LENGTH];
+    int64_t strides[MAX_NDIM];
+    storage_block_box(chunk, block->index, box);
+    cairn_status status = check_block(reader, lane, block, stored, plain);
+    if (status)
+        return error_set(status, "%s, at byte %" PRId64 ", the block \"%s\"%s: %s",
+                         chunk->file->path, block->offset, chunk->key->text,
+                         box_text(chunk->ndim, box).text, cairn_last_error());
+    const struct view from =
+        view_packed(chunk->ndim, box, element_size, (char *)block->plain, strides);
+    for (size_t i = 0; i < block->target_count; i++) {
+        const struct view *target = reads_target(reader->job.plan, block, i);
+        box_intersect(chunk->ndim, box, target->box, piece);
+        strided_copy(reader->job.pipeline->kernels,
+                     (struct region){chunk->ndim, piece, element_size}, target, &from);
+    }
+    return CAIRN_OK;
+}
+
+static cairn_status open_source(const struct reader *reader, struct stream *stream,
+                                const struct read_block *first)
+{
+    file_system *files = reader->job.pipeline->files;
+    const struct options *options = reader->job.options;
+    struct file *file = &stream->file;
+    file_close(file);
+    stream->source = NULL;
+    cairn_status status = file_open(file, files, first->chunk->file->path, OPEN_READ);
+    if (status)
+        return status == CAIRN_ERR_NOT_FOUND ? CAIRN_ERR_CORRUPT : status;
+    stream->source = first->chunk->file;
+    if (lane_wants_direct(stream->lane, file, options, reader->stored_bytes) &&
+        (options->io == IO_DIRECT || !files->cached(files, file->descriptor, first->offset)))
+        file_open_direct(file, OPEN_READ_DIRECT);
+    stream->was_direct |= file->direct_descriptor >= 0;
+    /* The kernel's guesses would read what other ranks are reading, or what nobody wants. */
+    stream->read_ahead =
+        file->direct_descriptor < 0 && files->medium(files, file->descriptor) != MEDIUM_MEMORY;
+    if (stream->read_ahead)
+        file_advise(file, ADVISE_NO_READAHEAD, 0, 0);
+    return CAIRN_OK;
+}
+
+static void start_batch(const struct reader *reader, struct stream *stream, size_t index)
+{
+    const struct batch *batch = batch_at(reader, index);
+    const int64_t offset = reads_at(reader->job.plan, batch->first)->offset;
+    const bool direct = stream->file.direct_descriptor >= 0;
+    const int64_t alignment = direct ? pages_alignment() : 1;
+    const int64_t needed = offset % alignment + batch->size;
+    const int at = (stream->head + stream->count++) % reader->shape.depth;
+    struct slot *slot = &stream->lane->slots[at];
+    stream->started[at] = index;
+    stream->stored_bytes += batch->size;
+    slot->request = (struct io_request){
+        .data = stream->lane->slots[direct ? at : 0].data,
+        .size = (size_t)round_up(needed, alignment),
+        .offset = offset - offset % alignment,
+    };
+    if (stream->read_ahead)
+        file_advise(&stream->file, ADVISE_WILL_READ, offset, batch->size);
+    lane_start(stream->lane, slot, &stream->file, (size_t)needed);
+}
+
+static size_t claim_batch(struct reader *reader, struct stream *stream)
+{
+    size_t index = stream->next_shared;
+    if (index < reader->shared_batches) {
+        stream->next_shared += (size_t)reader->shape.lanes;
+        return index;
+    }
+    index = reader->next_batch++;
+    return index < batch_count(reader) ? index : NO_BATCH;
+}
+
+/* Starts as many batches as there are slots, or one if there is no I/O to overlap. */
+static cairn_status top_up(struct reader *reader, struct stream *stream)
+{
+    while (stream->count == 0 ||
+           (stream->count < reader->shape.depth && (stream->read_ahead || stream->lane->queue))) {
+        if (stream->claimed == NO_BATCH &&
+            (stream->claimed = claim_batch(reader, stream)) == NO_BATCH)
+            break;
+        const struct batch *batch = batch_at(reader, stream->claimed);
+        const struct read_block *first = reads_at(reader->job.plan, batch->first);
+        const bool same_file = stream->source && stream->source->number == first->file;
+        if (!same_file && stream->count > 0)
+            break;
+        cairn_status status = same_file ? CAIRN_OK : open_source(reader, stream, first);
+        if (!status)
+            start_batch(reader, stream, stream->claimed);
+        stream->claimed = NO_BATCH;
+        status = tolerate(reader, status, batch->first, batch->end);
+        if (status)
+            return status;
+    }
+    return CAIRN_OK;
+}
+
+static cairn_status finish_batch(const struct reader *reader, struct stream *stream)
+{
+    const struct batch *batch = batch_at(reader, stream->started[stream->head]);
+    struct slot *slot = &stream->lane->slots[stream->head];
+    stream->head = (stream->head + 1) % reader->shape.depth;
+    stream->count--;
+    cairn_status status = lane_finish(stream->lane, slot, &stream->file);
+    if (status)
+        return tolerate(reader, status, batch->first, batch->end);
+    size_t decoded = 0;
+    for (size_t i = batch->first; !status && i < batch->end; i++) {
+        struct read_block *block = reads_at(reader->job.plan, i);
+        const char *stored = (char *)slot->request.data + (block->offset - slot->request.offset);
+        char *plain = reader->shape.plain_size ? stream->lane->plain + decoded : NULL;
+        status =
+            tolerate(reader, deliver_block(reader, stream->lane, block, stored, plain), i, i + 1);
+        decoded += block->plain_size;
+    }
+    return status;
+}
+
+static cairn_status run_round(void *job, int lane)
+{
+    struct reader *reader = job;
+    if (reader->round * (size_t)reader->shape.lanes + (size_t)lane >= reader->shared_batches)
+        return CAIRN_OK;
+    cairn_status status = top_up(reader, &reader->streams[lane]);
+    return status ? status : finish_batch(reader, &reader->streams[lane]);
+}
+
+static cairn_status run_rest(void *job, int lane)
+{
+    struct reader *reader = job;
+    struct stream *stream = &reader->streams[lane];
+    cairn_status status = top_up(reader, stream);
+    while (!status && stream->count > 0 && !workers_failing(reader->job.pipeline->workers)) {
+        status = finish_batch(reader, stream);
+        if (!status)
+            status = top_up(reader, stream);
+    }
+    return status;
+}
+
+static cairn_status list_batches(struct reader *reader)
+{
+    const struct read_plan *plan = reader->job.plan;
+    const struct chain *chain = reader->job.chain;
+    const int64_t limit = pipeline_block_size(reader->job.options);
+    struct pipeline_shape *shape = &reader->shape;
+    for (struct batch batch = {0}; batch.end < reads_count(plan);) {
+        const struct read_block *first = reads_at(plan, batch.end);
+        int64_t plain = 0;
+        batch = (struct batch){batch.end, batch.end, 0};
+        for (; batch.end < reads_count(plan); batch.end++) {
+            const struct read_block *block = reads_at(plan, batch.end);
+            const int64_t size = (int64_t)reads_extent(block)->size + reads_extent(block)->padding;
+            if (block != first &&
+                (block->file != first->file || block->offset != first->offset + batch.size ||
+                 batch.end == plan->shared_count || batch.size + size > limit ||
+                 plain + block->plain_size > limit))
+                break;
+            batch.size += size;
+            plain += block->plain_size;
+        }
+        buffer_put(&reader->batches, &batch, sizeof batch);
+        reader->shared_batches += batch.first < plan->shared_count;
+        reader->stored_bytes += batch.size;
+        shape->slot_size =
+            (size_t)larger((int64_t)shape->slot_size, batch.size + 2 * pages_alignment());
+        if (chain && !chain_is_empty(chain))
+            shape->plain_size = (size_t)larger((int64_t)shape->plain_size, plain);
+    }
+    return buffer_status(&reader->batches);
+}
+
+cairn_status reader_open(const struct reader_job *job, struct reader **opened)
+{
+    struct reader *reader = *opened = calloc(1, sizeof *reader);
+    if (!reader)
+        return error_memory();
+    reader->job = *job;
+    cairn_status status = list_batches(reader);
+    reader->next_batch = reader->shared_batches;
+    reader->shape.lanes = (int)smaller(THREADS_MAX, (int64_t)batch_count(reader));
+    reader->shape.depth = (int)smaller(MAX_DEPTH, (int64_t)batch_count(reader));
+    reader->shape.slot_size += reader->shape.slot_size == 0;
+    reader->shape.codec_size = pipeline_codec_size(job->chain, reader->shape.plain_size);
+    reader->shape.reserved = job->reserved;
+    if (!status)
+        status = pipeline_prepare(job->pipeline, job->options, &reader->shape);
+    if (!status &&
+        !(reader->streams = calloc((size_t)reader->shape.lanes, sizeof *reader->streams)))
+        status = error_memory();
+    for (int i = 0; !status && i < reader->shape.lanes; i++)
+        reader->streams[i] = (struct stream){
+            .lane = &job->pipeline->lanes[i], .next_shared = (size_t)i, .claimed = NO_BATCH};
+    return status;
+}
+
+size_t reader_round_count(const struct reader *reader)
+{
+    return (size_t)divide_up((int64_t)reader->shared_batches, reader->shape.lanes);
+}
+
+size_t reader_round_of(void *opened, size_t position)
+{
+    const struct reader *reader = opened;
+    size_t low = 0;
+    for (size_t high = reader->shared_batches; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        *(batch_at(reader, middle)->first <= position ? &low : &high) = middle;
+    }
+    return low / (size_t)reader->shape.lanes;
+}
+
+cairn_status reader_round(struct reader *reader)
+{
+    cairn_status status =
+        workers_run(reader->job.pipeline->workers, reader->shape.lanes, run_round, reader);
+    reader->round++;
+    return status;
+}
+
+cairn_status reader_rest(struct reader *reader)
+{
+    return workers_run(reader->job.pipeline->workers, reader->shape.lanes, run_rest, reader);
+}
+
+void reader_close(struct reader *reader, struct pipeline_tally *tally)
+{
+    if (!reader)
+        return;
+    *tally = (struct pipeline_tally){.threads = reader->shape.lanes};
+    for (int i = 0; reader->streams && i < reader->shape.lanes; i++) {
+        lane_stop(reader->streams[i].lane);
+        file_close(&reader->streams[i].file);
+        tally->stored_bytes += reader->streams[i].stored_bytes;
+        tally->direct |= reader->streams[i].was_direct;
+    }
+    free(reader->streams);
+    buffer_free(&reader->batches);
+    free(reader);
+}

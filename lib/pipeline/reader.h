@@ -1,0 +1,36 @@
+/* Carries out a read plan: reads each block, checks it, decodes it, and copies it to its targets.
+ *
+ * Blocks that lie one after another are read as one batch. The plan's shared blocks come first, in
+ * rounds of one batch for each lane; after a round they stay in the lanes' buffers, to be handed to
+ * other ranks. The rest goes as fast as the lanes can take it. */
+#ifndef CAIRN_PIPELINE_READER_H
+#define CAIRN_PIPELINE_READER_H
+
+#include "pipeline/pipeline.h"
+#include "plan/reads.h"
+
+struct reader;
+
+struct reader_job {
+    struct pipeline *pipeline;
+    const struct options *options;
+    const struct chain *chain; /* NULL to check the stored bytes and go no further */
+    struct read_plan *plan;
+    size_t reserved; /* of the option `buffer`, for the caller */
+    /* If set, damage does not end the reading: each block gets a message here, or stays NULL. The
+     * caller frees them. */
+    char **damage;
+};
+
+/* The reader must be closed even if this fails. */
+cairn_status reader_open(const struct reader_job *job, struct reader **reader);
+size_t reader_round_count(const struct reader *reader);
+/* A sharing_round_fn. */
+size_t reader_round_of(void *reader, size_t position);
+/* Reads the next round. */
+cairn_status reader_round(struct reader *reader);
+/* Reads all that is not shared. */
+cairn_status reader_rest(struct reader *reader);
+void reader_close(struct reader *reader, struct pipeline_tally *tally);
+
+#endif

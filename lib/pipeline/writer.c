@@ -1,0 +1,270 @@
+#include "pipeline/writer.h"
+
+#include "base/sort.h"
+#include "model/dtype.h"
+
+#include <stdlib.h>
+
+struct task {
+    uint64_t address; /* in memory, if the chunk's cells lie among another's; or 0 */
+    const struct write_item *item;
+    int64_t block;
+};
+
+struct writer {
+    struct pipeline *pipeline;
+    const struct chain *chain;
+    struct write_target *target;
+    struct pipeline_shape shape;
+    bool write_back;
+    int64_t plain_bytes;
+    struct buffer tasks;
+    struct buffer batches; /* of size_t: the first task of each, and then the end */
+    atomic_size_t next_batch;
+    _Atomic int64_t stored_bytes;
+};
+
+/* A lane packs blocks into its current slot, and sends it off when the next does not fit. */
+struct packer {
+    struct writer *writer;
+    struct lane *lane;
+    int slot;
+    size_t used;
+    struct buffer extents; /* of struct extent *: those in the slot, with offsets from its start */
+};
+
+static int64_t reserve(struct writer *writer, size_t size, struct extent *last)
+{
+    int64_t padded = round_up((int64_t)size, writer->target->alignment);
+    last->padding = (uint32_t)(padded - (int64_t)size);
+    writer->stored_bytes += padded;
+    return atomic_fetch_add(&writer->target->marks->reserved, padded);
+}
+
+static cairn_status flush(struct packer *packer)
+{
+    struct writer *writer = packer->writer;
+    const struct file *file = &writer->target->file;
+    struct slot *slot = &packer->lane->slots[packer->slot];
+    struct extent **extents = packer->extents.data;
+    const size_t count = packer->extents.size / sizeof(struct extent *);
+    if (count == 0)
+        return CAIRN_OK;
+
+    const int64_t offset = reserve(writer, packer->used, extents[count - 1]);
+    const size_t size = packer->used + extents[count - 1]->padding;
+    memset(slot->data + packer->used, 0, size - packer->used);
+    for (size_t i = 0; i < count; i++)
+        extents[i]->offset += offset;
+    slot->request =
+        (struct io_request){.write = true, .data = slot->data, .size = size, .offset = offset};
+    lane_start(packer->lane, slot, file, size);
+
+    packer->slot = (packer->slot + 1) % writer->shape.depth;
+    packer->used = packer->extents.size = 0;
+    cairn_status status = lane_finish(packer->lane, &packer->lane->slots[packer->slot], file);
+    if (!status && writer->write_back)
+        file_advise(file, ADVISE_WRITE_BACK, offset, (int64_t)size);
+    return status;
+}
+
+static cairn_status make_room(struct packer *packer, size_t size, char **room)
+{
+    cairn_status status =
+        packer->used + size > packer->writer->shape.slot_size ? flush(packer) : CAIRN_OK;
+    *room = packer->lane->slots[packer->slot].data + packer->used;
+    return status;
+}
+
+/* For a block that an extension has made larger than a slot. */
+static cairn_status write_alone(struct writer *writer, struct span stored, struct extent *extent)
+{
+    static const char zeros[BLOCK_MAX_PADDING];
+    const struct file *file = &writer->target->file;
+    extent->offset = reserve(writer, stored.size, extent);
+    cairn_status status = file_write(file, stored.text, stored.size, extent->offset);
+    return status ? status
+                  : file_write(file, zeros, extent->padding, extent->offset + extent->size);
+}
+
+/* `stored` may already be in its place. */
+static cairn_status pack(struct packer *packer, struct span stored, struct extent *extent)
+{
+    struct writer *writer = packer->writer;
+    char *room;
+    extent->size = (uint32_t)stored.size;
+    extent->checksum = writer->pipeline->kernels->checksum(stored.text, stored.size);
+    if (stored.size > writer->shape.slot_size)
+        return write_alone(writer, stored, extent);
+    cairn_status status = make_room(packer, stored.size, &room);
+    if (status)
+        return status;
+    if (room != stored.text)
+        memcpy(room, stored.text, stored.size);
+    extent->offset = (int64_t)packer->used;
+    packer->used += stored.size;
+    buffer_put(&packer->extents, &extent, sizeof(struct extent *));
+    return buffer_status(&packer->extents);
+}
+
+static cairn_status write_block(struct packer *packer, const struct task *task)
+{
+    const struct writer *writer = packer->writer;
+    const struct kernels *kernels = writer->pipeline->kernels;
+    const struct stored_chunk *chunk = &task->item->chunk;
+    const bool transformed = !chain_is_empty(writer->chain);
+    int64_t box[BOX_MAX_LENGTH];
+    const size_t size = (size_t)storage_block_box(chunk, task->block, box);
+    const struct region region = {chunk->ndim, box, cairn_dtype_size(chunk->dtype)};
+    char *room;
+    cairn_status status = make_room(packer, size + (transformed ? CHAIN_MAX_GROWTH : 0), &room);
+    if (status)
+        return status;
+
+    struct span stored = {room, size};
+    if (transformed) {
+        const struct planes_block block = {kernels, region, dtype_number_size(chunk->dtype), size};
+        char *plain = strided_in_place(region, task->item->view);
+        if (!plain)
+            strided_gather(kernels, region, plain = packer->lane->plain, task->item->view);
+        status = chain_encode(writer->chain, &packer->lane->codec, &block, plain, room, &stored);
+        if (status)
+            return error_set(status, "a block of \"%s\": %s", chunk->key->text, cairn_last_error());
+    } else {
+        strided_gather(kernels, region, room, task->item->view);
+    }
+    return pack(packer, stored, &chunk->blocks[task->block]);
+}
+
+static cairn_status run_lane(void *job, int number)
+{
+    struct writer *writer = job;
+    struct packer packer = {.writer = writer, .lane = &writer->pipeline->lanes[number]};
+    const struct task *tasks = writer->tasks.data;
+    const size_t *batches = writer->batches.data;
+    const size_t batch_count = writer->batches.size / sizeof *batches - 1;
+    cairn_status status = CAIRN_OK;
+    if (writer->target->file.direct_descriptor >= 0)
+        lane_open_queue(packer.lane, writer->pipeline->files);
+    for (size_t batch; !status && !workers_failing(writer->pipeline->workers) &&
+                       (batch = writer->next_batch++) < batch_count;)
+        for (size_t i = batches[batch]; !status && i < batches[batch + 1]; i++)
+            status = write_block(&packer, &tasks[i]);
+    if (!status)
+        status = flush(&packer);
+    for (int i = 0; !status && i < writer->shape.depth; i++)
+        status = lane_finish(packer.lane, &packer.lane->slots[i], &writer->target->file);
+    lane_stop(packer.lane);
+    buffer_free(&packer.extents);
+    return status;
+}
+
+static bool is_interleaved(const struct write_item *item)
+{
+    const int ndim = item->chunk.ndim;
+    for (int axis = 0; axis < ndim; axis++)
+        if (llabs(item->view->strides[axis]) <= (int64_t)cairn_dtype_size(item->chunk.dtype))
+            return false;
+    return ndim > 0;
+}
+
+/* The fields of an array of structs are written block by block in the order of memory, so that the
+ * first brings the structs into the cache for the others. A load then finds them in that order. */
+static cairn_status list_tasks(struct writer *writer, const struct write_item *items, size_t count)
+{
+    int64_t box[BOX_MAX_LENGTH];
+    for (const struct write_item *item = items; item < items + count; item++) {
+        const struct stored_chunk *chunk = &item->chunk;
+        const bool interleaved = is_interleaved(item);
+        for (struct task task = {0, item, 0};
+             task.block < chunk->block_count && !writer->tasks.failed; task.block++) {
+            if (interleaved) {
+                storage_block_box(chunk, task.block, box);
+                task.address = (uintptr_t)view_address(item->view, chunk->ndim, box);
+            }
+            buffer_put(&writer->tasks, &task, sizeof task);
+        }
+    }
+    return writer->tasks.failed
+               ? error_memory()
+               : sort_records(writer->tasks.data, writer->tasks.size / sizeof(struct task),
+                              sizeof(struct task), offsetof(struct task, address));
+}
+
+static cairn_status list_batches(struct writer *writer, int64_t batch_size)
+{
+    const struct task *tasks = writer->tasks.data;
+    const size_t count = writer->tasks.size / sizeof *tasks;
+    int64_t box[BOX_MAX_LENGTH];
+    int64_t filled = batch_size;
+    for (size_t i = 0; i < count; i++) {
+        int64_t size = storage_block_box(&tasks[i].item->chunk, tasks[i].block, box);
+        if (filled + size > batch_size) {
+            buffer_put(&writer->batches, &i, sizeof i);
+            filled = 0;
+        }
+        filled += size;
+        writer->plain_bytes += size;
+    }
+    buffer_put(&writer->batches, &count, sizeof count);
+    return buffer_status(&writer->batches);
+}
+
+/* Chooses the way to write, and the buffers for it. */
+static cairn_status prepare(struct writer *writer, const struct options *options)
+{
+    struct pipeline *pipeline = writer->pipeline;
+    struct write_target *target = writer->target;
+    struct lane probe = {0};
+    const enum medium medium = pipeline->files->medium(pipeline->files, target->file.descriptor);
+    const bool transformed = !chain_is_empty(writer->chain);
+    const int64_t block = smaller(pipeline_block_size(options), writer->plain_bytes);
+    if (lane_wants_direct(&probe, &target->file, options, writer->plain_bytes))
+        file_open_direct(&target->file, OPEN_WRITE_DIRECT);
+    const bool direct = target->file.direct_descriptor >= 0;
+    target->alignment = direct || target->shared ? pages_alignment() : 1;
+    writer->write_back = !direct && options->sync && medium == MEDIUM_DISK;
+
+    /* A write that lengthens the file cannot overlap another, so give the file its length first. */
+    if (direct && !transformed)
+        file_advise(&target->file, ADVISE_ALLOCATE,
+                    atomic_fetch_add(&target->marks->allocated, writer->plain_bytes),
+                    writer->plain_bytes);
+
+    /* Memory takes blocks best one by one, from the cache; devices like larger writes. */
+    int64_t blocks_in_slot = medium == MEDIUM_MEMORY ? 1 : 2;
+    if (getenv("X_SLOT"))
+        blocks_in_slot = atoi(getenv("X_SLOT"));
+    writer->shape = (struct pipeline_shape){
+        .lanes = (int)smaller(THREADS_MAX, (int64_t)(writer->batches.size / sizeof(size_t)) - 1),
+        .depth = direct ? MAX_DEPTH : 1,
+        .slot_size = (size_t)(blocks_in_slot * (block + (transformed ? CHAIN_MAX_GROWTH : 0))),
+        .plain_size = transformed ? (size_t)block : 0,
+        .codec_size = pipeline_codec_size(writer->chain, (size_t)block),
+    };
+    cairn_status status = pipeline_prepare(pipeline, options, &writer->shape);
+    if (status)
+        lane_stop(&probe);
+    else
+        pipeline->lanes[0].queue = probe.queue;
+    return status;
+}
+
+cairn_status writer_run(struct pipeline *pipeline, const struct options *options,
+                        const struct chain *chain, struct write_item *items, size_t count,
+                        struct write_target *target, struct pipeline_tally *tally)
+{
+    struct writer writer = {.pipeline = pipeline, .chain = chain, .target = target};
+    cairn_status status = list_tasks(&writer, items, count);
+    if (!status)
+        status = list_batches(&writer, pipeline_block_size(options));
+    if (!status)
+        status = prepare(&writer, options);
+    if (!status)
+        status = workers_run(pipeline->workers, writer.shape.lanes, run_lane, &writer);
+    *tally = (struct pipeline_tally){writer.stored_bytes, writer.shape.lanes,
+                                     target->file.direct_descriptor >= 0};
+    buffer_free(&writer.tasks);
+    buffer_free(&writer.batches);
+    return status;
+}

@@ -1,0 +1,28 @@
+/* Writes chunks, as blocks, to one file. */
+#ifndef CAIRN_PIPELINE_WRITER_H
+#define CAIRN_PIPELINE_WRITER_H
+
+#include "pipeline/pipeline.h"
+#include "plan/blocks.h"
+
+#include <stdatomic.h>
+
+/* How far a file is taken. Ranks that share the file share these, in memory that both map. */
+struct file_marks {
+    _Atomic int64_t reserved;
+    _Atomic int64_t allocated;
+};
+
+struct write_target {
+    struct file file;
+    struct file_marks *marks;
+    bool shared;
+    int64_t alignment; /* of each extent that is reserved; writer_run sets it */
+};
+
+/* Fills in each item's extents. The data is written, but not synced. */
+cairn_status writer_run(struct pipeline *pipeline, const struct options *options,
+                        const struct chain *chain, struct write_item *items, size_t count,
+                        struct write_target *target, struct pipeline_tally *tally);
+
+#endif

@@ -1,0 +1,56 @@
+#include "plan/blocks.h"
+
+#include <stdlib.h>
+
+/* Lengthens the block along an axis as far as `cells` allows, in steps of even size. */
+static void grow(int ndim, const int64_t *sizes, int axis, int64_t cells, int64_t *shape)
+{
+    for (int other = 0; other < ndim; other++)
+        if (other != axis)
+            cells /= shape[other];
+    shape[axis] = divide_up(sizes[axis], divide_up(sizes[axis], larger(cells, 1)));
+}
+
+static void choose_shape(int ndim, const struct view *view, struct block_rule rule, int64_t cells,
+                         int64_t *shape)
+{
+    const int64_t *sizes = view->box + ndim;
+    int order[MAX_NDIM]; /* of the axes, fastest in memory first */
+    int last = 0;
+    for (int axis = 0; axis < ndim; axis++) {
+        int at = axis;
+        for (; at > 0 && (rule.row == BLOCK_ROW_MAJOR ||
+                          llabs(view->strides[order[at - 1]]) >= llabs(view->strides[axis]));
+             at--)
+            order[at] = order[at - 1];
+        order[at] = axis;
+        shape[axis] = 1;
+        last = sizes[axis] > 1 ? axis : last;
+    }
+    grow(ndim, sizes, last, smaller(rule.row, cells), shape);
+    for (int i = 0; i < ndim; i++) {
+        grow(ndim, sizes, order[i], cells, shape);
+        if (shape[order[i]] < sizes[order[i]])
+            break;
+    }
+}
+
+cairn_status blocks_cut(const struct state_item *item, const struct view *view,
+                        struct block_rule rule, struct arena *arena, struct write_item *cut)
+{
+    const int ndim = item->ndim;
+    const int64_t element_size = (int64_t)cairn_dtype_size(item->dtype);
+    *cut = (struct write_item){
+        .chunk = {&item->key, item->dtype, ndim, view->box, view->box + ndim, .block_count = 1},
+        .view = view,
+    };
+    if (box_cells(ndim, view->box) * element_size <= rule.bytes)
+        return CAIRN_OK;
+    int64_t *shape = arena_array(arena, (size_t)ndim, sizeof *shape);
+    if (!shape)
+        return error_memory();
+    choose_shape(ndim, view, rule, rule.bytes / element_size, shape);
+    cut->chunk.block_shape = shape;
+    cut->chunk.block_count = storage_block_count(ndim, view->box, shape);
+    return CAIRN_OK;
+}

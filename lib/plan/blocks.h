@@ -1,0 +1,28 @@
+/* Cuts the chunks that a rank writes into blocks. */
+#ifndef CAIRN_PLAN_BLOCKS_H
+#define CAIRN_PLAN_BLOCKS_H
+
+#include "model/state.h"
+#include "model/storage.h"
+
+/* A chunk on its way out of memory. */
+struct write_item {
+    struct stored_chunk chunk;
+    const struct view *view;
+};
+
+struct block_rule {
+    int64_t bytes; /* at most */
+    /* Cells of the last axis that a block keeps together even where memory lies the other way. */
+    int64_t row;
+};
+
+/* A row so long that blocks are slabs, and do not depend on how memory lies. */
+#define BLOCK_ROW_MAJOR INT64_MAX
+
+/* Describes a chunk that is not empty, and chooses its blocks' shape: that which reads memory in
+ * the longest runs. Its extents are left to be allocated. */
+cairn_status blocks_cut(const struct state_item *item, const struct view *view,
+                        struct block_rule rule, struct arena *arena, struct write_item *cut);
+
+#endif
