@@ -1,0 +1,216 @@
+/* Heat spreading through a cube, on any number of ranks.
+ *
+ *     mpirun -n 4 heat CHECKPOINT [CELLS [STEPS [EVERY]]]
+ *
+ * It saves every so many steps. Started again after a crash, on the same number of ranks or
+ * another, it carries on from the last checkpoint, and ends with the same bits as if it had never
+ * stopped. All that it needs from cairn is in describe, resume and save. */
+#include <cairn.h>
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define DIFFUSION 0.125 /* times the time step, over the square of the spacing */
+
+struct grid {
+    MPI_Comm comm;
+    int rank;
+    int64_t shape[3];
+    int64_t offsets[3]; /* of this rank's block */
+    int64_t sizes[3];
+    MPI_Datatype faces[3];
+    /* Both have a halo of one cell. At the walls it stays 0, which keeps them cold. */
+    double *now;
+    double *next;
+    int64_t step;
+};
+
+static void fail(const struct grid *grid, const char *message)
+{
+    if (grid->rank == 0)
+        fprintf(stderr, "heat: %s\n", message);
+    MPI_Finalize();
+    exit(1);
+}
+
+/* The two buffers swap at each step, so the state is built anew each time. That is cheap. */
+static cairn_state *describe(struct grid *grid)
+{
+    cairn_state *state = cairn_state_new();
+    cairn_add_tensor(state, "fields/temperature",
+                     &(cairn_tensor){
+                         .dtype = CAIRN_F64,
+                         .ndim = 3,
+                         .shape = grid->shape,
+                         .offsets = grid->offsets,
+                         .sizes = grid->sizes,
+                         .halo = (int64_t[]){1, 1, 1},
+                         .data = grid->now,
+                     });
+    cairn_add_scalar(state, "step", CAIRN_I64, &grid->step);
+    cairn_set_float(state, "model/diffusion", DIFFUSION);
+    cairn_set_string(state, "model/scheme", "explicit, 7 points");
+    return state;
+}
+
+/* Leaves the grid as it is if there is no checkpoint. A damaged one is an error, not a fresh start.
+ */
+static void resume(cairn_context *context, struct grid *grid, const char *path)
+{
+    cairn_state *state = describe(grid);
+    cairn_status status = cairn_load(context, state, path, NULL);
+    cairn_state_free(state);
+    if (status && status != CAIRN_ERR_NOT_FOUND)
+        fail(grid, cairn_last_error());
+}
+
+static void save(cairn_context *context, struct grid *grid, const char *path)
+{
+    cairn_state *state = describe(grid);
+    cairn_status status = cairn_save(context, state, path, NULL);
+    cairn_state_free(state);
+    if (status)
+        fail(grid, cairn_last_error());
+}
+
+/* Indices count from the start of the halo. */
+static int64_t at(const struct grid *grid, int64_t i, int64_t j, int64_t k)
+{
+    return (i * (grid->sizes[1] + 2) + j) * (grid->sizes[2] + 2) + k;
+}
+
+static void divide(struct grid *grid, int64_t cells)
+{
+    int ranks;
+    int parts[3] = {0};
+    int place[3];
+    int extents[3];
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    MPI_Dims_create(ranks, 3, parts);
+    if (parts[0] > cells)
+        fail(grid, "too many ranks for so few cells");
+    MPI_Cart_create(MPI_COMM_WORLD, 3, parts, (int[]){0, 0, 0}, 0, &grid->comm);
+    MPI_Cart_coords(grid->comm, grid->rank, 3, place);
+    for (int axis = 0; axis < 3; axis++) {
+        grid->shape[axis] = cells;
+        cairn_split(cells, parts[axis], place[axis], &grid->offsets[axis], &grid->sizes[axis]);
+        extents[axis] = (int)grid->sizes[axis] + 2;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        int face[3] = {extents[0], extents[1], extents[2]};
+        face[axis] = 1;
+        MPI_Type_create_subarray(3, extents, face, (int[]){0, 0, 0}, MPI_ORDER_C, MPI_DOUBLE,
+                                 &grid->faces[axis]);
+        MPI_Type_commit(&grid->faces[axis]);
+    }
+    grid->now = calloc((size_t)at(grid, extents[0], 0, 0), sizeof(double));
+    grid->next = calloc((size_t)at(grid, extents[0], 0, 0), sizeof(double));
+    if (!grid->now || !grid->next) {
+        fprintf(stderr, "heat: out of memory\n");
+        MPI_Abort(MPI_COMM_WORLD, 1);
+        exit(1);
+    }
+}
+
+/* A hot spot, off centre. */
+static void ignite(struct grid *grid)
+{
+    const double cells = (double)grid->shape[0];
+    for (int64_t i = 1; i <= grid->sizes[0]; i++) {
+        for (int64_t j = 1; j <= grid->sizes[1]; j++) {
+            for (int64_t k = 1; k <= grid->sizes[2]; k++) {
+                const double x = (double)(grid->offsets[0] + i) / cells - 0.4;
+                const double y = (double)(grid->offsets[1] + j) / cells - 0.5;
+                const double z = (double)(grid->offsets[2] + k) / cells - 0.6;
+                grid->now[at(grid, i, j, k)] = 100 * exp(-40 * (x * x + y * y + z * z));
+            }
+        }
+    }
+}
+
+static void exchange_halos(struct grid *grid)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t stride = at(grid, axis == 0, axis == 1, axis == 2);
+        double *low = grid->now;
+        double *high = grid->now + (grid->sizes[axis] + 1) * stride;
+        int below;
+        int above;
+        MPI_Cart_shift(grid->comm, axis, 1, &below, &above);
+        MPI_Sendrecv(low + stride, 1, grid->faces[axis], below, 0, high, 1, grid->faces[axis],
+                     above, 0, grid->comm, MPI_STATUS_IGNORE);
+        MPI_Sendrecv(high - stride, 1, grid->faces[axis], above, 1, low, 1, grid->faces[axis],
+                     below, 1, grid->comm, MPI_STATUS_IGNORE);
+    }
+}
+
+static void advance(struct grid *grid)
+{
+    const int64_t plane = at(grid, 1, 0, 0);
+    const int64_t row = at(grid, 0, 1, 0);
+    double *u = grid->now;
+    exchange_halos(grid);
+    for (int64_t i = 1; i <= grid->sizes[0]; i++)
+        for (int64_t j = 1; j <= grid->sizes[1]; j++)
+            for (int64_t c = at(grid, i, j, 1); c <= at(grid, i, j, grid->sizes[2]); c++)
+                grid->next[c] = u[c] + DIFFUSION * (u[c - plane] + u[c + plane] + u[c - row] +
+                                                    u[c + row] + u[c - 1] + u[c + 1] - 6 * u[c]);
+    grid->now = grid->next;
+    grid->next = u;
+    grid->step++;
+}
+
+static int64_t argument(const struct grid *grid, int argc, char **argv, int index,
+                        int64_t otherwise)
+{
+    char *end = "";
+    const int64_t value = index < argc ? strtoll(argv[index], &end, 10) : otherwise;
+    if (argc < 2 || argc > 5 || argv[1][0] == '-' || *end || value < 1 || value > INT32_MAX / 2)
+        fail(grid, "usage: heat CHECKPOINT [CELLS [STEPS [EVERY]]]");
+    return value;
+}
+
+static void announce(const struct grid *grid, const char *event)
+{
+    int ranks;
+    MPI_Comm_size(grid->comm, &ranks);
+    if (grid->rank == 0)
+        printf("%s step %" PRId64 " on %d ranks\n", event, grid->step, ranks);
+    fflush(stdout);
+}
+
+int main(int argc, char **argv)
+{
+    struct grid grid = {0};
+    cairn_context *context;
+    int provided;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &grid.rank);
+    const int64_t steps = argument(&grid, argc, argv, 3, 1000);
+    const int64_t every = argument(&grid, argc, argv, 4, 100);
+    divide(&grid, argument(&grid, argc, argv, 2, 96));
+    if (cairn_init(grid.comm, NULL, &context))
+        fail(&grid, cairn_last_error());
+
+    ignite(&grid);
+    resume(context, &grid, argv[1]);
+    announce(&grid, grid.step > 0 ? "resumed from" : "started at");
+    while (grid.step < steps) {
+        advance(&grid);
+        if (grid.step % every == 0 || grid.step == steps) {
+            save(context, &grid, argv[1]);
+            announce(&grid, "saved");
+        }
+    }
+
+    cairn_finalize(context);
+    free(grid.now);
+    free(grid.next);
+    for (int axis = 0; axis < 3; axis++)
+        MPI_Type_free(&grid.faces[axis]);
+    MPI_Comm_free(&grid.comm);
+    MPI_Finalize();
+    return 0;
+}

@@ -1,0 +1,64 @@
+# Each folder uses only those that come after it here.
+add_library(cairn_objects OBJECT
+  runtime/checkpoint.c runtime/context.c runtime/exchange.c runtime/inspect.c runtime/load.c
+  runtime/operation.c runtime/replicas.c runtime/save.c runtime/verify.c
+  comm/agree.c comm/comm.c comm/team.c comm/transport.c comm/tree.c
+  format/format.c
+  format/native/commit.c format/native/manifest_decode.c format/native/manifest_encode.c
+  format/native/manifest_read.c format/native/names.c format/native/reader.c
+  format/native/table.c format/native/writer.c
+  pipeline/digest.c pipeline/lane.c pipeline/pipeline.c pipeline/reader.c pipeline/writer.c
+  plan/blocks.c plan/box_tree.c plan/duties.c plan/encode.c plan/global.c plan/loads.c
+  plan/match.c plan/merge.c plan/nesting.c plan/reads.c plan/sharing.c plan/tiling.c
+  codec/chain.c codec/kernels_portable.c codec/planes.c codec/predictor.c codec/registry.c
+  codec/stream_zstd.c codec/strided.c
+  os/clock.c os/directory.c os/file.c os/file_system.c os/pages.c os/random.c os/topology.c
+  os/uring.c os/workers.c
+  model/box.c model/dtype.c model/key.c model/metadata.c model/state.c model/storage.c
+  model/tensor.c
+  base/arena.c base/buffer.c base/error.c base/hash.c base/options.c base/sort.c base/text.c
+)
+cairn_warnings(cairn_objects)
+set_target_properties(cairn_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(cairn_objects PRIVATE -fno-semantic-interposition)
+target_include_directories(cairn_objects PUBLIC . include)
+target_compile_definitions(cairn_objects PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
+                           PRIVATE CAIRN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cairn_objects PUBLIC
+  MPI::MPI_C Threads::Threads PkgConfig::ZSTD PkgConfig::HWLOC PkgConfig::XXHASH m)
+
+if(CAIRN_WITH_LIBURING AND URING_FOUND)
+  target_compile_definitions(cairn_objects PUBLIC CAIRN_HAVE_LIBURING)
+  target_link_libraries(cairn_objects PUBLIC PkgConfig::URING)
+endif()
+
+# The kernels rely on the compiler to unroll and vectorise, so they are optimised in every build.
+if(NOT CAIRN_SANITIZE)
+  set(kernel_options -O3)
+endif()
+set_source_files_properties(codec/kernels_portable.c PROPERTIES COMPILE_OPTIONS "${kernel_options}")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(cairn_objects PRIVATE codec/kernels_avx2.c)
+  target_compile_definitions(cairn_objects PUBLIC CAIRN_HAVE_AVX2)
+  set_source_files_properties(codec/kernels_avx2.c PROPERTIES
+                              COMPILE_OPTIONS "${kernel_options};-mavx2")
+endif()
+
+add_library(cairn SHARED)
+add_library(cairn::cairn ALIAS cairn)
+target_link_libraries(cairn PRIVATE cairn_objects PUBLIC MPI::MPI_C)
+target_include_directories(cairn PUBLIC include)
+target_compile_definitions(cairn INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_options(cairn PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                    LINKER:-Bsymbolic-functions)
+set_target_properties(cairn PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                      PUBLIC_HEADER include/cairn.h)
+
+add_executable(cairn_command cli/main.c cli/arguments.c cli/ls.c cli/cat.c cli/verify.c cli/print.c
+               cli/slice.c)
+cairn_warnings(cairn_command)
+target_compile_definitions(cairn_command PRIVATE _POSIX_C_SOURCE=200809L)
+target_link_libraries(cairn_command PRIVATE cairn m)
+set_target_properties(cairn_command PROPERTIES OUTPUT_NAME cairn)
+
+install(TARGETS cairn cairn_command)

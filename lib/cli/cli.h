@@ -1,0 +1,77 @@
+/* The command `cairn`. It uses the public header alone. */
+#ifndef CAIRN_CLI_CLI_H
+#define CAIRN_CLI_CLI_H
+
+#include <cairn.h>
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+enum { MAX_AXES = 32 };
+
+enum flag {
+    FLAG_JSON = 1,
+    FLAG_CHUNKS = 2,
+    FLAG_RAW = 4,
+    FLAG_NPY = 8,
+    FLAG_SLICE = 16,
+    FLAG_OPTIONS = 32
+};
+
+struct invocation;
+
+struct command {
+    const char *name;
+    const char *synopsis;
+    const char *help;
+    unsigned flags; /* that it takes */
+    bool takes_key;
+    bool parallel;
+    int (*run)(const struct invocation *invocation, cairn_checkpoint *checkpoint);
+};
+
+struct invocation {
+    const struct command *command;
+    unsigned flags;
+    bool help;
+    const char *path;
+    const char *key;
+    const char *slice;
+    char options[4096];
+    cairn_context *context;
+    bool speaks; /* false on all ranks but the first */
+};
+
+extern const struct command ls_command, cat_command, verify_command;
+
+/* Reads what follows the command's name. Returns an exit status. */
+int arguments_parse(int count, char **words, struct invocation *invocation);
+
+/* The part of a tensor that --slice selects. */
+struct slice {
+    int64_t offsets[MAX_AXES];
+    int64_t sizes[MAX_AXES];
+    bool dropped[MAX_AXES]; /* by a single index */
+};
+
+/* `text` may be NULL, for all of it. Returns an exit status. */
+int slice_parse(const char *text, const cairn_entry *entry, struct slice *slice);
+/* Reads an entry that is no tensor into memory, which the caller frees; a zero byte follows it. */
+cairn_status value_read(cairn_checkpoint *checkpoint, const cairn_entry *entry, char **value);
+
+/* Says on standard error what went wrong, and returns `status`. */
+int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* With control characters and malformed bytes as \xNN. Returns the characters; `out` may be NULL.
+ */
+int print_text(FILE *out, const char *text, size_t size);
+bool is_utf8(const char *text, size_t size);
+void print_json_string(const char *text, size_t size);
+void print_size(int64_t bytes);
+void print_numbers(int count, const int64_t *numbers);
+/* The fewest digits that give the number back in that dtype. A finite one never looks an integer.
+ */
+void print_float(double number, cairn_dtype dtype);
+void print_element(cairn_dtype dtype, const void *element);
+
+#endif

@@ -1,0 +1,84 @@
+/* Selects what to read: a slice of a tensor, or a whole value. */
+#include "cli.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *skip_spaces(const char *text)
+{
+    return text + strspn(text, " \t\r\n");
+}
+
+/* Reads an index, if there is one; a negative one counts from `size`. */
+static bool take_index(const char **text, int64_t size, int64_t *index)
+{
+    char *end;
+    const long long number = strtoll(*text, &end, 10);
+    const bool found = end != *text;
+    if (found)
+        *index = number < 0 ? number + size : number;
+    *text = skip_spaces(end);
+    return found;
+}
+
+static int take_axis(const char **text, const char *whole, const cairn_entry *entry, int axis,
+                     struct slice *slice)
+{
+    const int64_t size = entry->shape[axis];
+    int64_t start = 0;
+    int64_t end = size;
+    const bool has_start = take_index(text, size, &start);
+    slice->dropped[axis] = **text != ':';
+    if (!slice->dropped[axis]) {
+        ++*text;
+        take_index(text, size, &end);
+    }
+    if ((slice->dropped[axis] && !has_start) || (**text && **text != ',' && **text != ']'))
+        return complain(
+            EXIT_USAGE,
+            "the slice \"%s\" is not valid: give each axis as INDEX or START:END, as in 0,2:5,:",
+            whole);
+    if (start < 0 || start > end || end > size || (slice->dropped[axis] && start == size))
+        return complain(EXIT_USAGE,
+                        "the slice \"%s\" is out of range on axis %d of \"%s\", which has %" PRId64
+                        " cells",
+                        whole, axis, entry->key, size);
+    slice->offsets[axis] = start;
+    slice->sizes[axis] = slice->dropped[axis] ? 1 : end - start;
+    return EXIT_DONE;
+}
+
+int slice_parse(const char *text, const cairn_entry *entry, struct slice *slice)
+{
+    const char *next = skip_spaces(text ? text : "");
+    const bool bracketed = *next == '[';
+    *slice = (struct slice){0};
+    for (int axis = 0; axis < entry->ndim; axis++)
+        slice->sizes[axis] = entry->shape[axis];
+    next += bracketed;
+    for (int axis = 0; *(next = skip_spaces(next)) && *next != ']'; axis++) {
+        if (axis == entry->ndim)
+            return complain(EXIT_USAGE, "the slice \"%s\" has more axes than the %d of \"%s\"",
+                            text, entry->ndim, entry->key);
+        int outcome = take_axis(&next, text, entry, axis, slice);
+        if (outcome)
+            return outcome;
+        next += *next == ',';
+    }
+    if (bracketed != (*next == ']') || *skip_spaces(next + bracketed))
+        return complain(EXIT_USAGE, "the slice \"%s\" has a stray bracket", text);
+    return EXIT_DONE;
+}
+
+cairn_status value_read(cairn_checkpoint *checkpoint, const cairn_entry *entry, char **value)
+{
+    *value = calloc((size_t)entry->bytes + 1, 1);
+    cairn_state *state = cairn_state_new();
+    const cairn_tensor whole = {
+        .dtype = entry->dtype, .ndim = entry->ndim, .shape = entry->shape, .data = *value};
+    cairn_add_tensor(state, entry->key, &whole);
+    cairn_status status = *value && state ? cairn_read(checkpoint, state) : CAIRN_ERR_MEMORY;
+    cairn_state_free(state);
+    return status;
+}

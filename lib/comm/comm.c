@@ -1,0 +1,142 @@
+/* Communicators, and what the ranks of one node do together. */
+#include "comm/transport.h"
+
+void comm_open_serial(struct comm *comm)
+{
+    const struct group alone = {MPI_COMM_NULL, 0, 1};
+    *comm = (struct comm){
+        .all = alone,
+        .node = alone,
+        .team = alone,
+        .node_count = 1,
+        .window = MPI_WIN_NULL,
+        .message_limit = (size_t)1 << 30,
+        .fan_in = 64,
+    };
+}
+
+static cairn_status check_running(void)
+{
+    int started = 0;
+    int ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (ended)
+        return error_set(CAIRN_ERR_MPI, "MPI_Finalize has been called; finish with cairn first");
+    if (!started)
+        return error_set(CAIRN_ERR_MPI,
+                         "MPI has not been started: call MPI_Init first, or use cairn_init_serial");
+    return CAIRN_OK;
+}
+
+static cairn_status adopt(int result, const char *call, struct group *group)
+{
+    if (result == MPI_SUCCESS)
+        result = MPI_Comm_set_errhandler(group->handle, MPI_ERRORS_RETURN);
+    if (result == MPI_SUCCESS)
+        result = MPI_Comm_rank(group->handle, &group->rank);
+    if (result == MPI_SUCCESS)
+        result = MPI_Comm_size(group->handle, &group->size);
+    return transport_check(result, call);
+}
+
+static cairn_status form_groups(struct comm *comm)
+{
+    const struct group *all = &comm->all;
+    cairn_status status = adopt(MPI_Comm_split_type(all->handle, MPI_COMM_TYPE_SHARED, all->rank,
+                                                    MPI_INFO_NULL, &comm->node.handle),
+                                "MPI_Comm_split_type", &comm->node);
+    if (!status)
+        status = adopt(
+            MPI_Comm_split(all->handle, all->rank / TEAM_MAX_SIZE, all->rank, &comm->team.handle),
+            "MPI_Comm_split", &comm->team);
+    uint64_t nodes = comm->node.rank == 0;
+    status = comm_combine(comm, status, COMBINE_SUM, &nodes, 1);
+    comm->node_count = (int)nodes;
+    return status;
+}
+
+cairn_status comm_open(struct comm *comm, MPI_Comm parent)
+{
+    int is_inter = 0;
+    comm_open_serial(comm);
+    cairn_status status = check_running();
+    if (status)
+        return status;
+    if (parent == MPI_COMM_NULL || MPI_Comm_test_inter(parent, &is_inter) != MPI_SUCCESS ||
+        is_inter)
+        return error_set(CAIRN_ERR_ARGUMENT, "the communicator is %s",
+                         is_inter ? "an intercommunicator" : "null");
+    comm->uses_mpi = true;
+    status = adopt(MPI_Comm_dup(parent, &comm->all.handle), "MPI_Comm_dup", &comm->all);
+    if (!status && comm->all.size > 1)
+        status = form_groups(comm);
+    if (status)
+        (void)comm_close(comm);
+    return status;
+}
+
+cairn_status comm_open_fortran(struct comm *comm, int parent)
+{
+    cairn_status status = check_running();
+    MPI_Comm handle = status ? MPI_COMM_NULL : MPI_Comm_f2c(parent);
+    return comm_open(comm, handle ? handle : MPI_COMM_NULL); /* Open MPI's answer to a bad handle */
+}
+
+cairn_status comm_close(struct comm *comm)
+{
+    struct group *groups[] = {&comm->team, &comm->node, &comm->all};
+    cairn_status status = comm->uses_mpi ? check_running() : CAIRN_OK;
+    if (status)
+        return status;
+    if (comm->window != MPI_WIN_NULL)
+        MPI_Win_free(&comm->window);
+    for (int i = 0; i < 3; i++)
+        if (groups[i]->handle != MPI_COMM_NULL)
+            MPI_Comm_free(&groups[i]->handle);
+    return CAIRN_OK;
+}
+
+cairn_status comm_node_gather(struct comm *comm, cairn_status status, const void *own, size_t size,
+                              void *all)
+{
+    status = comm_agree(comm, status);
+    if (status)
+        return status;
+    memcpy(all, own, size);
+    if (comm->node.size == 1)
+        return CAIRN_OK;
+    return transport_check(
+        MPI_Allgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, comm->node.handle),
+        "MPI_Allgather");
+}
+
+cairn_status comm_node_broadcast(struct comm *comm, cairn_status status, void *data, size_t size)
+{
+    status = comm_agree(comm, status);
+    if (status || comm->node.size == 1)
+        return status;
+    return transport_check(MPI_Bcast(data, (int)size, MPI_BYTE, 0, comm->node.handle), "MPI_Bcast");
+}
+
+cairn_status comm_node_share(struct comm *comm, cairn_status status, size_t size)
+{
+    MPI_Aint found_size;
+    int unit;
+    void *memory = NULL;
+    if (comm->all.size == 1 || comm->node_memory)
+        return status;
+    status = comm_agree(comm, status);
+    if (status)
+        return status;
+    if (comm->window == MPI_WIN_NULL &&
+        MPI_Win_allocate_shared(comm->node.rank == 0 ? (MPI_Aint)size : 0, 1, MPI_INFO_NULL,
+                                comm->node.handle, &memory, &comm->window) != MPI_SUCCESS)
+        comm->window = MPI_WIN_NULL;
+    bool failed = comm->window == MPI_WIN_NULL ||
+                  MPI_Win_set_errhandler(comm->window, MPI_ERRORS_RETURN) != MPI_SUCCESS ||
+                  MPI_Win_shared_query(comm->window, 0, &found_size, &unit, &memory) != MPI_SUCCESS;
+    status = comm_agree_any(comm, CAIRN_OK, &failed);
+    comm->node_memory = failed ? NULL : memory;
+    return status;
+}

@@ -1,0 +1,96 @@
+/* The library's every MPI call is in this folder. A comm of one rank makes none.
+ *
+ * Each collective takes the caller's status so far, and starts by agreeing on it, so a rank that
+ * has failed still takes part and strands nobody. Once ranks have agreed on a failure it stands
+ * until the next comm_begin: each later call returns it at once, with its message, and does not
+ * talk. */
+#ifndef CAIRN_COMM_COMM_H
+#define CAIRN_COMM_COMM_H
+
+#include "base/buffer.h"
+
+#include <stdint.h>
+
+/* Ranks share the reading of blocks within teams of this many. In larger teams the letters of
+ * plan/sharing.h, and handing one block to all, would cost more than reading it once more. */
+enum { TEAM_MAX_SIZE = 1024 };
+
+struct group {
+    MPI_Comm handle;
+    int rank;
+    int size;
+};
+
+struct comm {
+    bool uses_mpi;
+    struct group all;
+    struct group node;
+    struct group team;
+    int node_count;
+    MPI_Win window;
+    void *node_memory;
+
+    size_t message_limit; /* MPI counts in int, so anything larger travels in pieces */
+    int fan_in;           /* of the tree */
+
+    cairn_status failure;
+    char message[ERROR_MESSAGE_SIZE];
+};
+
+/* Collective. Needs comm_close only if it succeeds. */
+cairn_status comm_open(struct comm *comm, MPI_Comm parent);
+cairn_status comm_open_fortran(struct comm *comm, int parent);
+void comm_open_serial(struct comm *comm);
+/* Collective. Fails if MPI has been finalised. */
+cairn_status comm_close(struct comm *comm);
+
+/* Starts an operation. Fails unless all ranks give the same `operation`, which is the name of the
+ * public call, and the same `path`. */
+cairn_status comm_begin(struct comm *comm, cairn_status status, const char *operation,
+                        const char *path);
+/* Gives every rank the status and message of the lowest rank that failed. */
+cairn_status comm_agree(struct comm *comm, cairn_status status);
+/* The same, and `*flag` becomes true on all ranks if it is on any. */
+cairn_status comm_agree_any(struct comm *comm, cairn_status status, bool *flag);
+/* Waits for all ranks, even after a failure, and returns that. */
+cairn_status comm_settle(struct comm *comm);
+
+enum combination { COMBINE_SUM /* modulo 2^64 */, COMBINE_OR };
+
+cairn_status comm_combine(struct comm *comm, cairn_status status, enum combination how,
+                          uint64_t *values, size_t count);
+/* From rank 0, of a size that all ranks know. */
+cairn_status comm_broadcast_bytes(struct comm *comm, cairn_status status, void *data, size_t size);
+/* From rank 0, into buffers that are empty. */
+cairn_status comm_broadcast(struct comm *comm, cairn_status status, struct buffer *message);
+
+/* Makes several ranks' messages, one after another, into fewer bytes that mean the same. */
+typedef cairn_status comm_compact_fn(struct buffer *messages);
+/* Up a tree. Rank 0's `message` becomes all ranks', in their order; the others' are used up. */
+cairn_status comm_gather(struct comm *comm, cairn_status status, struct buffer *message,
+                         comm_compact_fn *compact);
+/* Down the tree. Rank 0's `message` has a string for each rank; each is left with its own first. */
+cairn_status comm_scatter(struct comm *comm, cairn_status status, struct buffer *message);
+
+/* Sends out[i] to rank i of the team, and empties it; in[i] becomes what that rank sent. */
+cairn_status comm_exchange(struct comm *comm, cairn_status status, struct buffer *out,
+                           struct buffer *in);
+
+struct comm_transfer {
+    int peer; /* in the team */
+    void *data;
+    size_t size; /* 0 for no transfer */
+};
+
+/* One send and one receive, side by side. Not collective: the peers know to expect them. */
+cairn_status comm_swap(struct comm *comm, struct comm_transfer send, struct comm_transfer receive);
+
+/* Among the ranks of a node. `all` receives each rank's `size` bytes, in their order. */
+cairn_status comm_node_gather(struct comm *comm, cairn_status status, const void *own, size_t size,
+                              void *all);
+cairn_status comm_node_broadcast(struct comm *comm, cairn_status status, void *data, size_t size);
+/* Sets `node_memory` to `size` bytes that the ranks of the node share, unless it is set. Where MPI
+ * cannot, it stays NULL on all ranks. */
+cairn_status comm_node_share(struct comm *comm, cairn_status status, size_t size);
+
+#endif

@@ -1,0 +1,42 @@
+/* Letters and parcels among the ranks of a team. */
+#include "comm/transport.h"
+
+cairn_status comm_swap(struct comm *comm, struct comm_transfer send, struct comm_transfer receive)
+{
+    return transport_swap(comm, &comm->team, TAG_PARCEL, send, receive);
+}
+
+cairn_status comm_exchange(struct comm *comm, cairn_status status, struct buffer *out,
+                           struct buffer *in)
+{
+    const struct group *team = &comm->team;
+    uint64_t sizes[TEAM_MAX_SIZE];
+    status = comm_agree(comm, status);
+    if (status)
+        return status;
+    for (int peer = 0; peer < team->size; peer++)
+        sizes[peer] = out[peer].size;
+    if (team->size > 1)
+        status = transport_check(
+            MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes, 1, MPI_UINT64_T, team->handle),
+            "MPI_Alltoall");
+    for (int peer = 0; !status && peer < team->size; peer++) {
+        buffer_clear(&in[peer]);
+        if (peer != team->rank && sizes[peer] > 0 && !buffer_extend(&in[peer], sizes[peer]))
+            status = error_memory();
+    }
+    status = comm_agree(comm, status);
+    for (int shift = 1; !status && shift < team->size; shift++) {
+        const int to = (team->rank + shift) % team->size;
+        const int from = (team->rank - shift + team->size) % team->size;
+        status = transport_swap(comm, team, TAG_LETTER,
+                                (struct comm_transfer){to, out[to].data, out[to].size},
+                                (struct comm_transfer){from, in[from].data, in[from].size});
+    }
+    const struct buffer own = out[team->rank];
+    out[team->rank] = in[team->rank];
+    in[team->rank] = own;
+    for (int peer = 0; peer < team->size; peer++)
+        buffer_clear(&out[peer]);
+    return status;
+}

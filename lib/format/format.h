@@ -1,0 +1,75 @@
+/* What the runtime asks of a file format. Formats never communicate: the runtime carries their
+ * descriptions and receipts between ranks, as bytes. */
+#ifndef CAIRN_FORMAT_FORMAT_H
+#define CAIRN_FORMAT_FORMAT_H
+
+#include "pipeline/writer.h"
+#include "plan/reads.h"
+
+/* A format's own reader starts with this. */
+struct format_reader {
+    struct metadata metadata;
+    cairn_summary summary;
+};
+
+struct reader_methods {
+    /* Rank 0. Gives what all ranks need to open the checkpoint, or CAIRN_ERR_NOT_FOUND if it does
+     * not recognise one of its own at the path. */
+    cairn_status (*describe)(file_system *files, const char *path, struct buffer *description);
+    /* Each rank. Borrows its arguments. The reader must be closed even if this fails. */
+    cairn_status (*open)(file_system *files, const char *path, const struct buffer *description,
+                         struct format_reader **reader);
+    /* Any rank, on demand. */
+    locate_fn *locate;
+    /* Checks those of the format's own structures that no chunk leads to. */
+    cairn_status (*audit)(struct format_reader *reader);
+    /* Whether the path has ceased to hold the checkpoint that was opened. */
+    bool (*replaced)(struct format_reader *reader);
+    void (*close)(struct format_reader *reader);
+};
+
+/* One rank's part in one save. */
+struct format_save {
+    struct pipeline *pipeline;
+    const struct options *options;
+    const struct chain *chain;
+    const char *path;
+    uint64_t id; /* random, and the same on all ranks */
+    /* Ranks with the same number share a file, and its marks. It is the lowest of those ranks. */
+    int file_number;
+    bool file_shared;
+    struct file_marks *marks;
+};
+
+struct format_writer;
+
+struct writer_methods {
+    /* Each rank. Touches no file, and borrows `save`. NULL if memory runs out. */
+    struct format_writer *(*begin)(const struct format_save *save);
+    /* Rank 0, before any rank writes. */
+    cairn_status (*prepare)(struct format_writer *writer);
+    /* Each rank: place each chunk that it is to store, write them all, and make them durable. */
+    cairn_status (*place)(struct format_writer *writer, const struct state_item *item,
+                          const struct view *view);
+    cairn_status (*write)(struct format_writer *writer, struct pipeline_tally *tally);
+    cairn_status (*seal)(struct format_writer *writer, struct buffer *receipt);
+    /* Rank 0, with all receipts in the order of ranks. */
+    cairn_status (*commit)(struct format_writer *writer, struct metadata *metadata,
+                           const struct buffer *receipts);
+    /* Rank 0, after any failure, once no rank is writing. */
+    void (*abandon)(struct format_writer *writer);
+    void (*end)(struct format_writer *writer);
+};
+
+struct format {
+    const struct reader_methods *reader;
+    const struct writer_methods *writer;
+};
+
+/* By its number, which is the value of the option `format`. */
+const struct format *format_at(int64_t number);
+/* Asks each format in turn to describe the path, and gives the number of the one that does. */
+cairn_status format_recognise(file_system *files, const char *path, int64_t *number,
+                              struct buffer *description);
+
+#endif

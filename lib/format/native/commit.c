@@ -1,0 +1,204 @@
+#include "format/native/commit.h"
+
+#include "format/native/manifest.h"
+
+#define NO_SAVE 0
+
+static const char *next_name(const struct buffer *names, const char *name)
+{
+    const char *next = name ? name + strlen(name) + 1 : names->data;
+    return next && next < (const char *)names->data + names->size ? next : NULL;
+}
+
+/* The id of the committed save, or NO_SAVE if there is none. */
+static cairn_status read_committed(const struct commit *commit, uint64_t *id, bool *has_magic)
+{
+    const struct path path = name_manifest(commit->directory);
+    struct manifest_header header;
+    struct file file;
+    cairn_status status = manifest_read_header(commit->files, path.text, &file, &header);
+    file_close(&file);
+    *id = status ? NO_SAVE : header.id;
+    if (has_magic)
+        *has_magic = !memcmp(header.magic, MANIFEST_MAGIC, sizeof header.magic);
+    return status == CAIRN_ERR_NOT_FOUND ? CAIRN_OK : status;
+}
+
+/* What file managers, NFS and mkfs leave in a directory that its user thinks of as empty. */
+static bool is_clutter(const char *name)
+{
+    return name[0] == '.' || !strcmp(name, "lost+found");
+}
+
+static cairn_status check_replaceable(const struct commit *commit, const struct buffer *names)
+{
+    const char *foreign = NULL;
+    bool has_manifest = false;
+    bool has_data = false;
+    bool has_draft = false;
+    bool has_magic = false;
+    uint64_t id;
+    for (const char *name = NULL; (name = next_name(names, name)) != NULL;) {
+        const enum name_kind kind = name_classify(name, &id);
+        has_manifest |= kind == NAME_MANIFEST;
+        has_data |= kind == NAME_DATA;
+        has_draft |= kind == NAME_DRAFT;
+        if (kind == NAME_FOREIGN && !is_clutter(name))
+            foreign = name;
+    }
+    cairn_status status = has_manifest ? read_committed(commit, &id, &has_magic) : CAIRN_OK;
+    if (status && status != CAIRN_ERR_CORRUPT)
+        return status;
+    /* A manifest with no magic is a damaged one if data files stand beside it, and else a user's.
+     */
+    if (has_manifest ? !has_magic && !has_data : foreign && !has_data && !has_draft)
+        return error_set(
+            CAIRN_ERR_EXISTS,
+            "%s holds \"%s\" and is not a checkpoint; save to a new or an empty directory",
+            commit->directory, has_manifest ? "manifest" : foreign);
+    if (has_manifest && !commit->overwrite)
+        return error_set(CAIRN_ERR_EXISTS, "%s holds a checkpoint, and overwrite=false",
+                         commit->directory);
+    /* The save that made the directory may have died before it could sync this. */
+    return !has_manifest && commit->sync ? directory_sync_parent(commit->files, commit->directory)
+                                         : CAIRN_OK;
+}
+
+static cairn_status list(const struct commit *commit, struct buffer *names)
+{
+    const int result = commit->files->list(commit->files, commit->directory, names);
+    return result < 0 ? error_system(-result, "listing %s", commit->directory) : CAIRN_OK;
+}
+
+static bool has_id(const struct buffer *ids, uint64_t id)
+{
+    for (size_t i = ids->size / sizeof id; i-- > 0;)
+        if (((const uint64_t *)ids->data)[i] == id)
+            return true;
+    return false;
+}
+
+/* Removes the data files of the saves in `ids`, except for those of `spared`. */
+static void remove_data(const struct commit *commit, const struct buffer *names,
+                        const struct buffer *ids, uint64_t spared)
+{
+    uint64_t id;
+    for (const char *name = NULL; (name = next_name(names, name)) != NULL;)
+        if (name_classify(name, &id) == NAME_DATA && id != spared && has_id(ids, id))
+            (void)commit->files->unlink(commit->files, path_join(commit->directory, name).text);
+}
+
+/* Whether the save is sure never to commit after this moment. With `end_it`, makes it so. */
+static bool is_over(const struct commit *commit, uint64_t id, bool end_it)
+{
+    const struct path draft = name_draft(commit->directory, id);
+    struct file_facts facts;
+    if (!end_it)
+        return commit->files->stat(commit->files, draft.text, &facts) == -ENOENT;
+    const int result = commit->files->unlink(commit->files, draft.text);
+    return result == 0 || result == -ENOENT;
+}
+
+/* Removes the files of other saves that are over and are not the committed one. Whatever fails
+ * here leaves litter, and nothing worse. */
+static void sweep(const struct commit *commit, const struct buffer *names, bool before_save)
+{
+    struct buffer seen = {0};
+    struct buffer over = {0};
+    uint64_t id;
+    for (const char *name = NULL; (name = next_name(names, name)) != NULL;) {
+        const enum name_kind kind = name_classify(name, &id);
+        if ((kind != NAME_DRAFT && kind != NAME_DATA) || id == commit->id || has_id(&seen, id))
+            continue;
+        buffer_put_u64(&seen, id);
+        if (is_over(commit, id, before_save))
+            buffer_put_u64(&over, id);
+    }
+    /* Only now is it known which of them committed. That one may have died before its rename was
+     * durable, and then a power cut could bring back the manifest before it. */
+    if (over.size > 0 && !read_committed(commit, &id, NULL) &&
+        !(over.size == sizeof id && has_id(&over, id)) &&
+        (id == commit->id || !commit->sync || !directory_sync(commit->files, commit->directory)))
+        remove_data(commit, names, &over, id);
+    buffer_free(&seen);
+    buffer_free(&over);
+}
+
+cairn_status commit_prepare(struct commit *commit)
+{
+    file_system *files = commit->files;
+    struct buffer names = {0};
+    struct file_facts facts;
+    const int result = files->stat(files, commit->directory, &facts);
+    cairn_status status = CAIRN_OK;
+    if (result < 0)
+        status = directory_make(files, commit->directory, commit->sync, &commit->made);
+    else if (facts.type != FILE_DIRECTORY)
+        return error_set(CAIRN_ERR_EXISTS, "%s is a file, and a checkpoint is a directory",
+                         commit->directory);
+    if (!status && !commit->made)
+        status = list(commit, &names);
+    if (!status && !commit->made)
+        status = check_replaceable(commit, &names);
+
+    commit->draft_path = name_draft(commit->directory, commit->id);
+    if (!status)
+        status = file_open_patiently(&commit->draft, files, commit->draft_path.text, OPEN_CREATE);
+    commit->drafted = !status;
+    if (!status)
+        sweep(commit, &names, true);
+    buffer_free(&names);
+    return status == CAIRN_ERR_NOT_FOUND ? CAIRN_ERR_IO : status;
+}
+
+static cairn_status rename_draft(struct commit *commit)
+{
+    const struct path manifest = name_manifest(commit->directory);
+    uint64_t id = NO_SAVE;
+    if (!commit->overwrite && (read_committed(commit, &id, NULL) || id != NO_SAVE))
+        return error_set(CAIRN_ERR_EXISTS, "another job has saved to %s, and overwrite=false",
+                         commit->directory);
+    commit->renamed = true;
+    const int result = commit->files->rename(commit->files, commit->draft_path.text, manifest.text);
+    /* NFS reports a failure when the reply to a rename that it did perform was lost. */
+    if (result == 0 || (!read_committed(commit, &id, NULL) && id == commit->id))
+        return CAIRN_OK;
+    if (result == -ENOENT)
+        return error_set(CAIRN_ERR_IO,
+                         "%s has disappeared: is another job saving to the same path?",
+                         commit->draft_path.text);
+    return error_system(-result, "renaming %s to %s", commit->draft_path.text, manifest.text);
+}
+
+cairn_status commit_finish(struct commit *commit, const struct buffer *manifest)
+{
+    struct buffer names = {0};
+    cairn_status status = file_write(&commit->draft, manifest->data, manifest->size, 0);
+    if (!status)
+        status = file_finish(&commit->draft, commit->sync);
+    if (!status && commit->sync)
+        status = directory_sync(commit->files, commit->directory);
+    if (!status)
+        status = rename_draft(commit);
+    if (!status && commit->sync)
+        status = directory_sync(commit->files, commit->directory);
+    if (!status && !list(commit, &names))
+        sweep(commit, &names, false);
+    buffer_free(&names);
+    return status;
+}
+
+void commit_abandon(struct commit *commit)
+{
+    struct buffer names = {0};
+    const struct buffer own = {.data = &commit->id, .size = sizeof commit->id};
+    file_close(&commit->draft);
+    if (commit->renamed)
+        return;
+    if (commit->drafted && !list(commit, &names))
+        remove_data(commit, &names, &own, NO_SAVE);
+    if (commit->drafted)
+        (void)commit->files->unlink(commit->files, commit->draft_path.text);
+    directory_unmake(commit->files, commit->directory, commit->made);
+    buffer_free(&names);
+}

@@ -1,0 +1,34 @@
+/* Rank 0's dealings with the checkpoint's directory: all that makes a save atomic and durable.
+ *
+ * A save's data files carry its id, so they disturb no other save's. One rename, of its draft to
+ * "manifest", commits it. The draft exists from before the first data file until that rename, and
+ * so doubles as a lock that needs no locking: whoever unlinks a draft has made sure that its save
+ * can never commit, and whoever then finds the manifest to be another's may delete its files. */
+#ifndef CAIRN_FORMAT_NATIVE_COMMIT_H
+#define CAIRN_FORMAT_NATIVE_COMMIT_H
+
+#include "format/native/names.h"
+#include "os/file.h"
+
+struct commit {
+    file_system *files;
+    const char *directory;
+    uint64_t id;
+    bool sync;
+    bool overwrite;
+
+    int made; /* directories */
+    struct path draft_path;
+    struct file draft;
+    bool drafted;
+    bool renamed; /* or tried to */
+};
+
+/* Makes the directory and the draft, and clears what dead saves left. */
+cairn_status commit_prepare(struct commit *commit);
+/* All data is durable. Commits, and removes the save that this one replaces. */
+cairn_status commit_finish(struct commit *commit, const struct buffer *manifest);
+/* Removes what this save made, unless it may have committed. */
+void commit_abandon(struct commit *commit);
+
+#endif

@@ -1,0 +1,167 @@
+/* Turns a manifest's directory into Metadata. A checksum shows that these bytes are as they were
+ * written, and not that cairn wrote them, so nothing in them is trusted. */
+#include "format/native/manifest.h"
+
+#include "format/native/names.h"
+
+enum { SMALLEST_PLACE = 9, SMALLEST_LIST = 2 + SMALLEST_PLACE, SMALLEST_ENTRY = 6 };
+
+struct decoder {
+    struct manifest *manifest;
+    struct metadata *metadata;
+    struct cursor cursor;
+    int64_t next_page; /* its offset in the file */
+};
+
+static size_t place_count(const struct manifest *manifest)
+{
+    return manifest->places.size / sizeof(struct page_place);
+}
+
+static void get_place(struct decoder *decoder)
+{
+    enum { LARGEST_PAGE = PAGE_CHUNKS * (BOX_MAX_LENGTH + 2) * VARINT_MAX_SIZE };
+    struct page_place place = {.offset = decoder->next_page};
+    place.size = cursor_varint(
+        &decoder->cursor,
+        smaller(LARGEST_PAGE, (int64_t)decoder->manifest->header.file_size - place.offset));
+    place.checksum = cursor_u64(&decoder->cursor);
+    decoder->next_page += place.size;
+    buffer_put(&decoder->manifest->places, &place, sizeof place);
+}
+
+static cairn_status get_list(struct decoder *decoder)
+{
+    struct cursor *cursor = &decoder->cursor;
+    int64_t shape[MAX_NDIM];
+    int64_t cells;
+    const int ndim = (int)cursor_varint(cursor, MAX_NDIM);
+    numbers_get(cursor, ndim, shape);
+    const size_t most_pages = cursor->left / (SMALLEST_PLACE + 2 * (size_t)ndim);
+    const size_t count = (size_t)cursor_varint(cursor, (int64_t)(most_pages * PAGE_CHUNKS));
+    if (count == 0 || !shape_bytes(ndim, shape, 1, &cells)) {
+        cursor_fail(cursor);
+        return CAIRN_OK;
+    }
+    struct chunk_list *list = metadata_add_list(decoder->metadata, ndim, shape, count);
+    if (!list)
+        return error_memory();
+    decoder->manifest->first_places[list->number] = place_count(decoder->manifest);
+    for (size_t page = 0; page < chunk_list_pages(list); page++) {
+        numbers_get(cursor, 2 * ndim, list->pages[page].bounds);
+        if (!box_fits(ndim, list->pages[page].bounds, shape))
+            cursor_fail(cursor);
+        get_place(decoder);
+    }
+    return CAIRN_OK;
+}
+
+static bool is_valid(const struct entry *entry, size_t value_size, int64_t *bytes)
+{
+    const int ndim = entry->list->ndim;
+    const size_t element_size = cairn_dtype_size(entry->dtype);
+    const bool is_text = entry->kind == CAIRN_KIND_STRING || entry->kind == CAIRN_KIND_BYTES;
+    return element_size > 0 && shape_bytes(ndim, entry->list->shape, element_size, bytes) &&
+           (value_size == 0 || (int64_t)value_size == *bytes) &&
+           (entry->kind == CAIRN_KIND_TENSOR || (entry->kind == CAIRN_KIND_SCALAR && ndim == 0) ||
+            (is_text && ndim == 1 && entry->dtype == CAIRN_U8));
+}
+
+static cairn_status get_entry(struct decoder *decoder, int64_t *total_bytes)
+{
+    struct metadata *metadata = decoder->metadata;
+    struct cursor *cursor = &decoder->cursor;
+    struct entry *entry = &metadata->entries[metadata->count];
+    struct key_space space;
+    int64_t bytes;
+    const struct span key = cursor_string(cursor);
+    entry->kind = (cairn_kind)cursor_varint(cursor, CAIRN_KIND_BYTES);
+    entry->dtype = (cairn_dtype)cursor_varint(cursor, UINT8_MAX);
+    const int64_t list = cursor_varint(cursor, (int64_t)metadata_list_count(metadata) - 1);
+    const struct span value = cursor_string(cursor);
+    if (cursor->failed)
+        return CAIRN_OK;
+    entry->list = metadata_list_at(metadata, (size_t)list);
+    entry->value = value.size ? value.text : NULL;
+    if (!is_valid(entry, value.size, &bytes) || key_parse(key, &space, &entry->key) ||
+        metadata_find(metadata, &entry->key)) {
+        cursor_fail(cursor);
+        return CAIRN_OK;
+    }
+    if (!checked_add(*total_bytes, bytes, total_bytes))
+        *total_bytes = INT64_MAX;
+    cairn_status status = key_keep(&entry->key, &metadata->arena);
+    return status ? status : hash_add(&metadata->index, entry->key.hash, metadata->count++);
+}
+
+static cairn_status get_summary(struct decoder *decoder, cairn_summary *summary)
+{
+    const struct manifest_header *header = &decoder->manifest->header;
+    const struct span descriptors = cursor_string(&decoder->cursor);
+    *summary = (cairn_summary){
+        .format = "native", .version = (int)header->version, .ranks = (int)header->ranks};
+    summary->extensions = arena_copy(&decoder->metadata->arena, descriptors.text, descriptors.size);
+    summary->files = cursor_varint(&decoder->cursor, header->ranks);
+    summary->stored_bytes = (int64_t)header->file_size;
+    summary->stored_bytes += cursor_varint(&decoder->cursor, INT64_MAX - summary->stored_bytes);
+    for (size_t i = 0; i < descriptors.size; i++)
+        if (descriptors.text[i] <= ' ' || descriptors.text[i] > '~')
+            cursor_fail(&decoder->cursor);
+    return summary->extensions ? CAIRN_OK : error_memory();
+}
+
+static cairn_status get_lists(struct decoder *decoder)
+{
+    const size_t count = cursor_count(&decoder->cursor, SMALLEST_LIST);
+    decoder->manifest->first_places =
+        arena_array(&decoder->metadata->arena, count + 1, sizeof(size_t));
+    cairn_status status = decoder->manifest->first_places ? CAIRN_OK : error_memory();
+    for (size_t i = 0; !status && !decoder->cursor.failed && i < count; i++)
+        status = get_list(decoder);
+    if (!status)
+        decoder->manifest->first_places[count] = place_count(decoder->manifest);
+    return status;
+}
+
+static cairn_status get_entries(struct decoder *decoder, int64_t *total_bytes)
+{
+    struct metadata *metadata = decoder->metadata;
+    const size_t count = cursor_count(&decoder->cursor, SMALLEST_ENTRY);
+    metadata->entries = arena_array(&metadata->arena, count, sizeof *metadata->entries);
+    cairn_status status =
+        metadata->entries ? hash_reserve(&metadata->index, count) : error_memory();
+    for (size_t i = 0; !status && !decoder->cursor.failed && i < count; i++)
+        status = get_entry(decoder, total_bytes);
+    return status;
+}
+
+cairn_status manifest_decode(struct manifest *manifest, struct format_reader *reader)
+{
+    const struct manifest_header *header =
+        memcpy(&manifest->header, manifest->start->data, sizeof *header);
+    struct decoder decoder = {
+        .manifest = manifest,
+        .metadata = &reader->metadata,
+        .cursor = cursor_over((const char *)manifest->start->data + sizeof *header,
+                              header->directory_size),
+        .next_page = (int64_t)(sizeof *header + header->directory_size),
+    };
+    reader->metadata.ranks = (int)header->ranks;
+    manifest->path =
+        arena_print(&reader->metadata.arena, "%s", name_manifest(manifest->directory).text);
+    cairn_status status = manifest->path ? get_summary(&decoder, &reader->summary) : error_memory();
+    if (!status)
+        status = get_lists(&decoder);
+    if (!status)
+        status = get_entries(&decoder, &reader->summary.bytes);
+    for (int64_t first = 0; !status && !decoder.cursor.failed && first < header->ranks;
+         first += PAGE_PARTS)
+        get_place(&decoder);
+    /* What is left over belongs to optional features. */
+    const bool leftover =
+        decoder.cursor.left > 0 || decoder.next_page != (int64_t)header->file_size;
+    if (!status && (decoder.cursor.failed || (leftover && !header->optional_features)))
+        return error_set(CAIRN_ERR_CORRUPT, "%s is damaged: its directory of keys is not valid",
+                         manifest->path);
+    return status ? status : buffer_status(&manifest->places);
+}

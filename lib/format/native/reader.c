@@ -1,0 +1,209 @@
+/* Follows a chunk from the manifest to its blocks: to its writer's part, and that part's table. */
+#include "format/native/native.h"
+
+#include "format/native/manifest.h"
+#include "format/native/names.h"
+#include "format/native/table.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct open_table {
+    struct table table;
+    const char *damage; /* why it could not be read, so that verifying tries only once */
+    struct open_table *next;
+};
+
+struct part_page {
+    struct part parts[PAGE_PARTS];
+    struct open_table *tables[PAGE_PARTS];
+};
+
+struct native_reader {
+    struct format_reader base;
+    struct manifest manifest;
+    struct part_page **part_pages;
+    struct open_table *tables;
+};
+
+/* Says what is there, when it is not a checkpoint. */
+static cairn_status explain_absence(file_system *files, const char *path)
+{
+    struct buffer names = {0};
+    bool unfinished = false;
+    bool orphaned = false;
+    uint64_t id;
+    const int result = files->list(files, path, &names);
+    for (size_t at = 0; result == 0 && at < names.size; at += strlen((char *)names.data + at) + 1) {
+        const enum name_kind kind = name_classify((char *)names.data + at, &id);
+        unfinished |= kind == NAME_DRAFT;
+        orphaned |= kind == NAME_DATA;
+    }
+    buffer_free(&names);
+    return error_set(CAIRN_ERR_NOT_FOUND, "no checkpoint at %s: %s", path,
+                     result == -ENOENT    ? "there is no such directory"
+                     : result == -ENOTDIR ? "a checkpoint is a directory, and this is not"
+                     : unfinished         ? "a save there has not finished"
+                     : orphaned           ? "it has data files, but no manifest"
+                                          : "it has no manifest");
+}
+
+static cairn_status native_describe(file_system *files, const char *path,
+                                    struct buffer *description)
+{
+    cairn_status status = manifest_read_start(files, path, description);
+    return status == CAIRN_ERR_NOT_FOUND ? explain_absence(files, path) : status;
+}
+
+static cairn_status fetch_chunks(struct metadata *metadata, struct chunk_list *list, size_t page)
+{
+    struct native_reader *reader = metadata->storage;
+    return manifest_fetch_chunks(&reader->manifest, metadata, list, page);
+}
+
+static size_t part_page_count(const struct native_reader *reader)
+{
+    return (size_t)divide_up(reader->base.metadata.ranks, PAGE_PARTS);
+}
+
+static cairn_status native_open(file_system *files, const char *path,
+                                const struct buffer *description, struct format_reader **opened)
+{
+    struct native_reader *reader = calloc(1, sizeof *reader);
+    if (!reader)
+        return error_memory();
+    *opened = &reader->base;
+    reader->base.metadata.fetch = fetch_chunks;
+    reader->base.metadata.storage = reader;
+    reader->manifest = (struct manifest){.files = files, .directory = path, .start = description};
+    cairn_status status = manifest_decode(&reader->manifest, &reader->base);
+    if (status)
+        return status;
+    reader->part_pages = arena_array(&reader->base.metadata.arena, part_page_count(reader),
+                                     sizeof(struct part_page *));
+    return reader->part_pages ? CAIRN_OK : error_memory();
+}
+
+static cairn_status fetch_parts(struct native_reader *reader, size_t number)
+{
+    if (reader->part_pages[number])
+        return CAIRN_OK;
+    struct part_page *page = arena_array(&reader->base.metadata.arena, 1, sizeof *page);
+    cairn_status status =
+        page ? manifest_fetch_parts(&reader->manifest, &reader->base.metadata, number, page->parts)
+             : error_memory();
+    if (!status)
+        reader->part_pages[number] = page;
+    return status;
+}
+
+static cairn_status read_table_bytes(const struct native_reader *reader, const struct part *part,
+                                     const char *path, struct buffer *bytes)
+{
+    struct file file;
+    cairn_status status = file_open(&file, reader->manifest.files, path, OPEN_READ);
+    if (status)
+        return status == CAIRN_ERR_NOT_FOUND ? error_set(CAIRN_ERR_CORRUPT, "%s is missing", path)
+                                             : status;
+    file_advise(&file, ADVISE_NO_READAHEAD, 0, 0);
+    if (file.size != part->file_size)
+        status =
+            error_set(CAIRN_ERR_CORRUPT, "%s has %" PRId64 " bytes, and was written with %" PRId64,
+                      path, file.size, part->file_size);
+    if (!status)
+        status = buffer_extend(bytes, (size_t)part->table_size)
+                     ? file_read(&file, bytes->data, bytes->size, part->table_offset)
+                     : error_memory();
+    if (!status && manifest_checksum(bytes->data, bytes->size) != part->table_checksum)
+        status = error_set(CAIRN_ERR_CORRUPT,
+                           "%s is damaged: its table of blocks fails its checksum", path);
+    file_close(&file);
+    return status;
+}
+
+static cairn_status read_table(struct native_reader *reader, int rank, const struct part *part,
+                               struct table *table)
+{
+    const uint64_t id = reader->manifest.header.id;
+    const struct table_context context = {&reader->base.metadata, id, rank, part->table_offset,
+                                          *reader->base.summary.extensions != '\0'};
+    struct buffer bytes = {0};
+    if (part->table_size == 0)
+        return CAIRN_OK;
+    table->file.number = part->file;
+    table->file.path = arena_print(&table->arena, "%s",
+                                   name_data(reader->manifest.directory, id, part->file).text);
+    cairn_status status = table->file.path
+                              ? read_table_bytes(reader, part, table->file.path, &bytes)
+                              : error_memory();
+    if (!status)
+        status = table_decode(cursor_over(bytes.data, bytes.size), &context, table);
+    buffer_free(&bytes);
+    return status;
+}
+
+static cairn_status open_table(struct native_reader *reader, int rank, struct open_table **opened)
+{
+    struct arena *arena = &reader->base.metadata.arena;
+    cairn_status status = fetch_parts(reader, (size_t)rank / PAGE_PARTS);
+    if (status)
+        return status;
+    struct part_page *page = reader->part_pages[rank / PAGE_PARTS];
+    struct open_table *table = *opened = page->tables[rank % PAGE_PARTS];
+    if (table)
+        return table->damage ? error_set(CAIRN_ERR_CORRUPT, "%s", table->damage) : CAIRN_OK;
+    if (!(table = *opened = arena_array(arena, 1, sizeof *table)))
+        return error_memory();
+    table->next = reader->tables;
+    reader->tables = table;
+    status = read_table(reader, rank, &page->parts[rank % PAGE_PARTS], &table->table);
+    if (status == CAIRN_ERR_CORRUPT)
+        table->damage = arena_print(arena, "%s", cairn_last_error());
+    if (!status || table->damage)
+        page->tables[rank % PAGE_PARTS] = table;
+    return status;
+}
+
+static cairn_status native_locate(void *storage, const struct entry *entry,
+                                  const struct chunk *chunk, const struct stored_chunk **stored)
+{
+    struct open_table *table;
+    cairn_status status = open_table(storage, chunk->origin.writer, &table);
+    if (status)
+        return error_set(status, "%s, so \"%s\" cannot be read", cairn_last_error(),
+                         entry->key.text);
+    return table_find(&table->table, entry, chunk->box, stored);
+}
+
+static cairn_status native_audit(struct format_reader *base)
+{
+    struct native_reader *reader = (struct native_reader *)base;
+    cairn_status status = CAIRN_OK;
+    for (size_t page = 0; !status && page < part_page_count(reader); page++)
+        status = fetch_parts(reader, page);
+    return status;
+}
+
+static bool native_replaced(struct format_reader *base)
+{
+    const struct manifest *manifest = &((struct native_reader *)base)->manifest;
+    struct manifest_header header;
+    struct file file;
+    cairn_status status = manifest_read_header(manifest->files, manifest->path, &file, &header);
+    file_close(&file);
+    return status == CAIRN_ERR_NOT_FOUND || (!status && header.id != manifest->header.id);
+}
+
+static void native_close(struct format_reader *base)
+{
+    struct native_reader *reader = (struct native_reader *)base;
+    for (struct open_table *table = reader->tables; table; table = table->next)
+        table_free(&table->table);
+    manifest_close(&reader->manifest);
+    metadata_free(&base->metadata);
+    free(reader);
+}
+
+const struct reader_methods native_reader_methods = {
+    native_describe, native_open, native_locate, native_audit, native_replaced, native_close,
+};

@@ -1,0 +1,35 @@
+/* A block table: the chunks that one rank stored, each named by its fqn and box, with the extents
+ * of its blocks. It lies in the data file, so it never passes through the coordinator. */
+#ifndef CAIRN_FORMAT_NATIVE_TABLE_H
+#define CAIRN_FORMAT_NATIVE_TABLE_H
+
+#include "format/format.h"
+
+/* Zeroed, it is empty. */
+struct table {
+    struct stored_file file;
+    struct stored_chunk *chunks;
+    size_t count;
+    size_t next; /* the hint: chunks are mostly wanted in the order in which they were stored */
+    struct hash_index index; /* made when the hint first fails */
+    struct arena arena;
+};
+
+/* What a table is decoded against. */
+struct table_context {
+    const struct metadata *metadata;
+    uint64_t id;
+    int rank;
+    int64_t blocks_end; /* no block lies past this */
+    bool transformed;
+};
+
+void table_encode(uint64_t id, const struct write_item *items, size_t count, struct buffer *out);
+/* `table->file` is set. */
+cairn_status table_decode(struct cursor cursor, const struct table_context *context,
+                          struct table *table);
+cairn_status table_find(struct table *table, const struct entry *entry, const int64_t *box,
+                        const struct stored_chunk **found);
+void table_free(struct table *table);
+
+#endif

@@ -1,0 +1,216 @@
+/* One rank's part in a save: small values go into its receipt, and the rest into its data file.
+ *
+ *     receipt = part, then as a string the values: pairs of an fqn and its bytes
+ */
+#include "format/native/native.h"
+
+#include "format/native/commit.h"
+#include "format/native/manifest.h"
+#include "format/native/table.h"
+
+#include <stdlib.h>
+
+struct format_writer {
+    const struct format_save *save;
+    struct arena arena;
+    struct buffer items; /* of struct write_item */
+    struct buffer values;
+    struct path data_path;
+    struct write_target target;
+    struct part part;
+    struct commit commit;
+};
+
+static struct format_writer *native_begin(const struct format_save *save)
+{
+    struct format_writer *writer = calloc(1, sizeof *writer);
+    if (!writer)
+        return NULL;
+    writer->save = save;
+    writer->target = (struct write_target){.marks = save->marks, .shared = save->file_shared};
+    writer->commit.files = save->pipeline->files;
+    writer->commit.directory = save->path;
+    writer->commit.id = save->id;
+    writer->commit.sync = save->options->sync;
+    writer->commit.overwrite = save->options->overwrite;
+    return writer;
+}
+
+static cairn_status native_prepare(struct format_writer *writer)
+{
+    return commit_prepare(&writer->commit);
+}
+
+static cairn_status native_place(struct format_writer *writer, const struct state_item *item,
+                                 const struct view *view)
+{
+    const struct format_save *save = writer->save;
+    const size_t size = (size_t)box_cells(item->ndim, view->box) * cairn_dtype_size(item->dtype);
+    /* An extension may encrypt, and the manifest goes through none. */
+    if ((item->kind == CAIRN_KIND_SCALAR || item->kind == CAIRN_KIND_STRING) &&
+        size <= VALUE_MAX_SIZE && save->chain->count == 0) {
+        buffer_put_string(&writer->values, item->key.fqn, item->key.fqn_size);
+        buffer_put_string(&writer->values, view->origin, size);
+        return buffer_status(&writer->values);
+    }
+    /* The predictor wants long rows; a plain copy wants long runs of memory. */
+    const struct block_rule rule = {pipeline_block_size(save->options),
+                                    getenv("X_ROW")         ? atoi(getenv("X_ROW"))
+                                    : save->chain->compress ? 256
+                                                            : 32};
+    struct write_item *cut = buffer_extend(&writer->items, sizeof *cut);
+    cairn_status status = cut ? blocks_cut(item, view, rule, &writer->arena, cut) : error_memory();
+    if (!status && !(cut->chunk.blocks = arena_array(&writer->arena, (size_t)cut->chunk.block_count,
+                                                     sizeof(struct extent))))
+        return error_memory();
+    return status;
+}
+
+/* A directory of the same name is not enough: on a disk of its own, this node's data would never be
+ * part of the checkpoint. Only seeing this save's draft shows that it is the same directory. */
+static cairn_status create_data_file(struct format_writer *writer)
+{
+    const struct format_save *save = writer->save;
+    file_system *files = save->pipeline->files;
+    const struct path draft_path = name_draft(save->path, save->id);
+    struct file draft = {0};
+    cairn_status status = writer->commit.drafted
+                              ? CAIRN_OK
+                              : file_open_patiently(&draft, files, draft_path.text, OPEN_READ);
+    file_close(&draft);
+    writer->data_path = name_data(save->path, save->id, save->file_number);
+    if (!status)
+        status = file_open_patiently(&writer->target.file, files, writer->data_path.text,
+                                     save->file_shared ? OPEN_WRITE : OPEN_CREATE);
+    if (status == CAIRN_ERR_NOT_FOUND)
+        return error_set(
+            CAIRN_ERR_IO,
+            "%s; all ranks must see the same directory, and no other job may save there",
+            cairn_last_error());
+    return status;
+}
+
+static cairn_status write_table(struct format_writer *writer, size_t count,
+                                struct pipeline_tally *tally)
+{
+    struct write_target *target = &writer->target;
+    struct buffer table = {0};
+    table_encode(writer->save->id, writer->items.data, count, &table);
+    const size_t padding =
+        target->shared ? (size_t)round_up((int64_t)table.size, target->alignment) - table.size : 0;
+    void *zeros = buffer_extend(&table, padding);
+    cairn_status status = buffer_status(&table);
+    if (!status && table.size > TABLE_MAX_SIZE)
+        status = error_set(CAIRN_ERR_LIMIT,
+                           "the table of this rank's blocks is past the limit of 1 GiB");
+    if (!status) {
+        memset(zeros, 0, padding);
+        const int64_t size = (int64_t)table.size;
+        const int64_t offset = atomic_fetch_add(&target->marks->reserved, size);
+        writer->part = (struct part){size, offset, manifest_checksum(table.data, table.size),
+                                     writer->save->file_number, offset + size};
+        tally->stored_bytes += size;
+        status = file_write(&target->file, table.data, table.size, offset);
+    }
+    buffer_free(&table);
+    return status;
+}
+
+static cairn_status native_write(struct format_writer *writer, struct pipeline_tally *tally)
+{
+    const struct format_save *save = writer->save;
+    const size_t count = writer->items.size / sizeof(struct write_item);
+    if (count == 0)
+        return CAIRN_OK;
+    cairn_status status = create_data_file(writer);
+    if (!status)
+        status = writer_run(save->pipeline, save->options, save->chain, writer->items.data, count,
+                            &writer->target, tally);
+    if (!status)
+        status = write_table(writer, count, tally);
+    if (status)
+        file_close(&writer->target.file);
+    return status;
+}
+
+static cairn_status native_seal(struct format_writer *writer, struct buffer *receipt)
+{
+    struct file *file = &writer->target.file;
+    cairn_status status = file->system ? file_finish(file, writer->save->options->sync) : CAIRN_OK;
+    part_put(receipt, &writer->part);
+    buffer_put_string(receipt, writer->values.data, writer->values.size);
+    return status ? status : buffer_status(receipt);
+}
+
+static void take_values(struct metadata *metadata, struct span values)
+{
+    for (struct cursor cursor = cursor_over(values.text, values.size); cursor.left > 0;) {
+        const struct span fqn = cursor_string(&cursor);
+        const struct span value = cursor_string(&cursor);
+        const struct key key = {.fqn = fqn.text,
+                                .fqn_size = (uint16_t)fqn.size,
+                                .hash = hash_bytes(fqn.text, fqn.size, 0)};
+        struct entry *entry = metadata_find(metadata, &key);
+        if (entry)
+            entry->value = value.text;
+    }
+}
+
+/* A rank's table is the last that it reserves, so a file ends where the last of its tables does. */
+static void size_files(struct part *parts, int64_t *sizes, int ranks, struct manifest_facts *facts)
+{
+    for (int rank = 0; rank < ranks; rank++)
+        sizes[parts[rank].file] = larger(sizes[parts[rank].file], parts[rank].file_size);
+    for (int rank = 0; rank < ranks; rank++) {
+        parts[rank].file_size = sizes[parts[rank].file];
+        facts->file_count += sizes[rank] > 0;
+        facts->data_bytes += sizes[rank];
+    }
+}
+
+static cairn_status native_commit(struct format_writer *writer, struct metadata *metadata,
+                                  const struct buffer *receipts)
+{
+    char descriptors[CHAIN_TEXT_SIZE];
+    struct part *parts = arena_array(&writer->arena, (size_t)metadata->ranks, sizeof *parts);
+    int64_t *sizes = arena_array(&writer->arena, (size_t)metadata->ranks, sizeof *sizes);
+    struct manifest_facts facts = {writer->save->id, descriptors, parts, 0, 0};
+    struct cursor cursor = cursor_over(receipts->data, receipts->size);
+    struct buffer manifest = {0};
+    if (!parts || !sizes)
+        return error_memory();
+    chain_describe(writer->save->chain, descriptors);
+    for (int rank = 0; rank < metadata->ranks; rank++) {
+        part_get(&cursor, &parts[rank]);
+        take_values(metadata, cursor_string(&cursor));
+    }
+    size_files(parts, sizes, metadata->ranks, &facts);
+    cairn_status status = cursor.failed ? error_set(CAIRN_ERR_MPI, "a receipt arrived garbled")
+                                        : manifest_encode(metadata, &facts, &manifest);
+    if (!status)
+        status = commit_finish(&writer->commit, &manifest);
+    for (size_t i = 0; i < metadata->count; i++)
+        metadata->entries[i].value =
+            NULL; /* the metadata outlives the receipts, in the plan cache */
+    buffer_free(&manifest);
+    return status;
+}
+
+static void native_abandon(struct format_writer *writer)
+{
+    commit_abandon(&writer->commit);
+}
+
+static void native_end(struct format_writer *writer)
+{
+    file_close(&writer->target.file);
+    arena_free(&writer->arena);
+    buffer_free(&writer->items);
+    buffer_free(&writer->values);
+    free(writer);
+}
+
+const struct writer_methods native_writer_methods = {
+    native_begin, native_prepare, native_place,   native_write,
+    native_seal,  native_commit,  native_abandon, native_end,
+};

@@ -1,0 +1,136 @@
+#include "runtime/checkpoint.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Rank 0's, which hold for all. */
+struct terms {
+    struct options options;
+    int64_t format;
+};
+
+cairn_status checkpoint_open(cairn_checkpoint *checkpoint, cairn_context *context,
+                             cairn_status status, const char *call, const char *path,
+                             const char *options)
+{
+    struct comm *comm = &context->comm;
+    struct terms terms = {context->options, 0};
+    checkpoint->context = context;
+    if (!status)
+        status = path_clean(path, &checkpoint->given);
+    if (!status)
+        status = options_parse(&terms.options, options);
+    status = operation_begin(context, status, call, checkpoint->given.text);
+    checkpoint->path = checkpoint->given;
+    path_anchor(&checkpoint->path);
+
+    if (!status && comm->all.rank == 0)
+        status = format_recognise(context->pipeline.files, checkpoint->given.text, &terms.format,
+                                  &checkpoint->description);
+    status = comm_broadcast_bytes(comm, status, &terms, sizeof terms);
+    status = comm_broadcast(comm, status, &checkpoint->description);
+    if (status)
+        return status;
+    checkpoint->options = terms.options;
+    checkpoint->format = format_at(terms.format)->reader;
+    status = checkpoint->format->open(context->pipeline.files, checkpoint->path.text,
+                                      &checkpoint->description, &checkpoint->reader);
+    if (!status)
+        checkpoint->metadata = &checkpoint->reader->metadata;
+    operation_phase(context, &context->report.open_seconds);
+    return status;
+}
+
+void checkpoint_release(cairn_checkpoint *checkpoint)
+{
+    if (checkpoint->reader)
+        checkpoint->format->close(checkpoint->reader);
+    buffer_free(&checkpoint->description);
+}
+
+cairn_status checkpoint_explain(cairn_checkpoint *checkpoint, cairn_status status)
+{
+    char message[ERROR_MESSAGE_SIZE];
+    if ((status != CAIRN_ERR_CORRUPT && status != CAIRN_ERR_IO) || !checkpoint->metadata)
+        return status;
+    snprintf(message, sizeof message, "%s", cairn_last_error());
+    if (checkpoint->format->replaced(checkpoint->reader))
+        return error_set(CAIRN_ERR_CHANGED, "%s was replaced or removed while it was open",
+                         checkpoint->given.text);
+    return error_set(status, "%s", message);
+}
+
+static cairn_status publish_entries(cairn_checkpoint *checkpoint)
+{
+    struct metadata *metadata = checkpoint->metadata;
+    cairn_summary *summary = &checkpoint->reader->summary;
+    struct chain chain;
+    summary->decodable =
+        !chain_for_load(&checkpoint->context->registry, summary->extensions, &chain);
+    checkpoint->entries =
+        arena_array(&metadata->arena, metadata->count, sizeof *checkpoint->entries);
+    checkpoint->strings =
+        arena_array(&metadata->arena, metadata->count, sizeof *checkpoint->strings);
+    checkpoint->got =
+        arena_array(&metadata->arena, metadata->count / 64 + 1, sizeof *checkpoint->got);
+    if (!checkpoint->entries || !checkpoint->strings || !checkpoint->got)
+        return error_memory();
+    for (size_t i = 0; i < metadata->count; i++) {
+        const struct entry *entry = &metadata->entries[i];
+        checkpoint->entries[i] = (cairn_entry){
+            .key = entry->key.text,
+            .fqn = entry->key.fqn,
+            .path = key_parts(&entry->key, &metadata->arena),
+            .depth = entry->key.depth,
+            .kind = entry->kind,
+            .dtype = entry->dtype,
+            .ndim = entry->list->ndim,
+            .shape = entry->list->shape,
+            .bytes = entry_bytes(entry),
+            .chunk_count = (int64_t)entry->list->count,
+        };
+        if (!checkpoint->entries[i].path)
+            return error_memory();
+    }
+    return CAIRN_OK;
+}
+
+cairn_status cairn_open(cairn_context *context, const char *path, const char *options,
+                        cairn_checkpoint **checkpoint)
+{
+    if (checkpoint)
+        *checkpoint = NULL;
+    if (!context)
+        return context_missing();
+    cairn_checkpoint *opened = checkpoint ? calloc(1, sizeof *opened) : NULL;
+    if (!opened)
+        return operation_begin(
+            context,
+            checkpoint ? error_memory()
+                       : error_set(CAIRN_ERR_ARGUMENT, "the pointer for the checkpoint is NULL"),
+            "cairn_open", "");
+    /* An open moves no data, so the report of the operation before it stands. */
+    const cairn_report report = context->report;
+    cairn_status status = checkpoint_open(opened, context, CAIRN_OK, "cairn_open", path, options);
+    if (!status)
+        status = publish_entries(opened);
+    status = comm_agree(&context->comm, status);
+    context->report = report;
+    if (status)
+        cairn_close(opened);
+    else
+        *checkpoint = opened;
+    return status;
+}
+
+void cairn_close(cairn_checkpoint *checkpoint)
+{
+    if (checkpoint)
+        checkpoint_release(checkpoint);
+    free(checkpoint);
+}
+
+const cairn_summary *cairn_describe(const cairn_checkpoint *checkpoint)
+{
+    return checkpoint ? &checkpoint->reader->summary : NULL;
+}

@@ -1,0 +1,41 @@
+/* An open checkpoint. */
+#ifndef CAIRN_RUNTIME_CHECKPOINT_H
+#define CAIRN_RUNTIME_CHECKPOINT_H
+
+#include "format/format.h"
+#include "os/directory.h"
+#include "runtime/context.h"
+
+struct cairn_checkpoint {
+    cairn_context *context;
+    struct options options;
+    struct path given; /* as the caller named it */
+    struct path path;  /* as it is opened */
+    struct buffer description;
+    const struct reader_methods *format;
+    struct format_reader *reader;
+    struct metadata *metadata;
+    /* These follow the metadata's entries, and only cairn_open makes them. */
+    cairn_entry *entries;
+    const char **strings; /* once they have been asked for */
+    uint64_t *got;        /* a bit for each that was read by a cairn_get function */
+};
+
+static inline cairn_status checkpoint_missing(void)
+{
+    return error_set(CAIRN_ERR_ARGUMENT, "the checkpoint is NULL");
+}
+
+/* Collective; it begins the operation `call`, and leaves the last agreement to the caller. The
+ * checkpoint starts zeroed, and must be released whatever happens. */
+cairn_status checkpoint_open(cairn_checkpoint *checkpoint, cairn_context *context,
+                             cairn_status status, const char *call, const char *path,
+                             const char *options);
+void checkpoint_release(cairn_checkpoint *checkpoint);
+/* Files that are missing or wrong are no damage if the checkpoint has been replaced meanwhile. */
+cairn_status checkpoint_explain(cairn_checkpoint *checkpoint, cairn_status status);
+/* Reads a whole entry into packed memory, on this rank alone. */
+cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct entry *entry,
+                                   void *data);
+
+#endif

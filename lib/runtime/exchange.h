@@ -1,0 +1,13 @@
+/* Carries out a read plan together: a block that several ranks need is read by one, and MPI hands
+ * out its pieces, in rounds that the buffers bound. plan/sharing.h tells how that is planned. */
+#ifndef CAIRN_RUNTIME_EXCHANGE_H
+#define CAIRN_RUNTIME_EXCHANGE_H
+
+#include "pipeline/reader.h"
+#include "runtime/context.h"
+
+/* Collective; it leaves the last agreement to the caller. No memory is written until all ranks have
+ * agreed that they are ready. Adds to the context's report. */
+cairn_status exchange_run(cairn_context *context, cairn_status status, struct reader_job job);
+
+#endif

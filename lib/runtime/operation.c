@@ -1,0 +1,93 @@
+/* The clock, the report and the log of an operation. */
+#include "runtime/context.h"
+
+#include "os/clock.h"
+
+#include <stdio.h>
+
+const cairn_report *cairn_last_report(const cairn_context *context)
+{
+    return context && context->report.operation ? &context->report : NULL;
+}
+
+cairn_status operation_begin(cairn_context *context, cairn_status status, const char *call,
+                             const char *path)
+{
+    context->report = (cairn_report){0};
+    context->started = context->phase_started = clock_now();
+    return comm_begin(&context->comm, status, call, path);
+}
+
+void operation_phase(cairn_context *context, double *phase)
+{
+    const double now = clock_now();
+    *phase += now - context->phase_started;
+    context->phase_started = now;
+    context->report.seconds = now - context->started;
+}
+
+void operation_tally(cairn_context *context, const struct pipeline_tally *tally)
+{
+    context->report.stored_bytes = tally->stored_bytes;
+    context->report.threads = tally->threads;
+    context->report.direct = tally->direct;
+}
+
+struct size_text {
+    char text[32];
+};
+
+static struct size_text size_text(double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+    struct size_text out;
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= 1024;
+    snprintf(out.text, sizeof out.text, "%.*f %s", unit ? 1 : 0, bytes, units[unit]);
+    return out;
+}
+
+static void log_report(const cairn_context *context, const char *path, bool in_detail)
+{
+    const cairn_report *report = &context->report;
+    const double bytes = (double)report->bytes;
+    char shown[ERROR_MESSAGE_SIZE];
+    text_escape(path, shown, sizeof shown);
+    fprintf(stderr, "cairn: %s %s: %lld bytes (%s), ratio %.2f, %.3f seconds, %s/s\n",
+            report->operation, shown, (long long)report->bytes, size_text(bytes).text,
+            report->stored_bytes ? bytes / (double)report->stored_bytes : 1.0, report->seconds,
+            size_text(report->seconds > 0 ? bytes / report->seconds : 0).text);
+    if (in_detail)
+        fprintf(stderr,
+                "cairn:   open %.4f s, plan %.4f s%s, transfer %.4f s, sync %.4f s, commit %.4f s\n"
+                "cairn:   ranks %d, nodes %d, stored %s, exchanged %s; rank 0: threads %d, %s I/O, "
+                "%s kernels\n",
+                report->open_seconds, report->plan_seconds, report->plan_cached ? " (cached)" : "",
+                report->transfer_seconds, report->sync_seconds, report->commit_seconds,
+                context->comm.all.size, context->comm.node_count,
+                size_text((double)report->stored_bytes).text,
+                size_text((double)report->exchanged_bytes).text, report->threads,
+                report->direct ? "direct" : "buffered", context->pipeline.kernels->name);
+}
+
+cairn_status operation_end(cairn_context *context, cairn_status status, const char *operation,
+                           const char *path, const struct options *options)
+{
+    cairn_report *report = &context->report;
+    uint64_t totals[] = {(uint64_t)report->bytes, (uint64_t)report->stored_bytes,
+                         (uint64_t)report->exchanged_bytes};
+    status = comm_combine(&context->comm, status, COMBINE_SUM, totals, COUNT_OF(totals));
+    if (status)
+        return status;
+    operation_phase(context,
+                    strcmp(operation, "save") ? &report->sync_seconds : &report->commit_seconds);
+    report->operation = operation;
+    report->bytes = (int64_t)totals[0];
+    report->stored_bytes = (int64_t)totals[1];
+    report->exchanged_bytes = (int64_t)totals[2];
+    report->threads = report->threads ? report->threads : 1;
+    if (options->log != LOG_OFF && context->comm.all.rank == 0)
+        log_report(context, path, options->log == LOG_DEBUG);
+    return CAIRN_OK;
+}

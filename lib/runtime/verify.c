@@ -1,0 +1,214 @@
+/* Checks a whole checkpoint. Damage does not end the work: each rank lists what it finds, and rank
+ * 0 reports each pair of a file and a key once.
+ *
+ *     finding = entry + 1 or 0 for none, the file's number, the message as a string with its zero
+ */
+#include "runtime/checkpoint.h"
+
+#include "pipeline/reader.h"
+#include "plan/tiling.h"
+
+#include <stdlib.h>
+
+/* In place of a file's number: the manifest, or a file that could not be found or opened. */
+#define NO_FILE ((int64_t)INT32_MAX + 1)
+
+struct verify_job {
+    cairn_checkpoint *checkpoint;
+    struct metadata *metadata;
+    const struct group *all;
+    struct read_plan plan;
+    struct chain chain;
+    struct buffer findings;
+    bool *sound_lists;
+    int64_t blocks_seen;
+};
+
+static cairn_status note(struct verify_job *job, const struct entry *entry, int64_t file,
+                         const char *message)
+{
+    buffer_put_varint(&job->findings, entry ? entry - job->metadata->entries + 1 : 0);
+    buffer_put_varint(&job->findings, file);
+    buffer_put_string(&job->findings, message, strlen(message) + 1);
+    return buffer_status(&job->findings);
+}
+
+static cairn_status note_error(struct verify_job *job, cairn_status status,
+                               const struct entry *entry, int64_t file)
+{
+    return status == CAIRN_ERR_CORRUPT ? note(job, entry, file, cairn_last_error()) : status;
+}
+
+static cairn_status check_list(struct verify_job *job, struct chunk_list *list)
+{
+    const bool mine = (int)(list->number % (size_t)job->all->size) == job->all->rank;
+    struct buffer boxes = {0};
+    struct tiling_fault fault;
+    cairn_status status = CAIRN_OK;
+    for (size_t page = 0; !status && page < chunk_list_pages(list); page++) {
+        status = metadata_page(job->metadata, list, page);
+        if (!status && mine)
+            buffer_put(&boxes, list->pages[page].boxes,
+                       chunk_page_count(list, page) * box_size(list->ndim));
+    }
+    if (!status)
+        status = buffer_status(&boxes);
+    if (!status && mine && !tiling_check(list->ndim, list->shape, boxes.data, list->count, &fault))
+        status = error_set(CAIRN_ERR_CORRUPT,
+                           "the manifest of %s has chunks that do not tile their tensor",
+                           job->checkpoint->given.text);
+    job->sound_lists[list->number] = !status;
+    buffer_free(&boxes);
+    return note_error(job, status, NULL, NO_FILE);
+}
+
+/* Ranks share out the writers, so that each reads few tables, and then the blocks of each writer.
+ */
+static cairn_status add_chunk(struct verify_job *job, const struct entry *entry,
+                              const struct chunk *chunk)
+{
+    const int groups = (int)smaller(job->all->size, job->metadata->ranks);
+    const int group = job->all->rank % groups;
+    const int members = (job->all->size - group + groups - 1) / groups;
+    const struct stored_chunk *stored;
+    if (chunk->origin.writer % groups != group || box_cells(entry->list->ndim, chunk->box) == 0)
+        return CAIRN_OK;
+    cairn_status status = job->plan.locate(job->metadata->storage, entry, chunk, &stored);
+    if (status)
+        return note_error(job, status, entry, NO_FILE + 1 + chunk->origin.writer);
+    for (int64_t block = 0; !status && block < stored->block_count; block++)
+        if (job->blocks_seen++ % members == job->all->rank / groups)
+            status = reads_add_block(&job->plan, stored, block);
+    return status;
+}
+
+static cairn_status plan_checks(struct verify_job *job)
+{
+    struct metadata *metadata = job->metadata;
+    cairn_checkpoint *checkpoint = job->checkpoint;
+    job->sound_lists = calloc(metadata_list_count(metadata) + 1, sizeof *job->sound_lists);
+    cairn_status status = job->sound_lists ? CAIRN_OK : error_memory();
+    if (!status && job->all->rank == 0)
+        status = note_error(job, checkpoint->format->audit(checkpoint->reader), NULL, NO_FILE);
+    for (size_t i = 0; !status && i < metadata_list_count(metadata); i++)
+        status = check_list(job, metadata_list_at(metadata, i));
+    for (size_t i = 0; !status && i < metadata->count; i++) {
+        const struct entry *entry = &metadata->entries[i];
+        struct chunk chunk;
+        if (entry->value && job->all->rank == 0)
+            checkpoint->context->report.bytes += entry_bytes(entry);
+        for (size_t j = 0; !status && !entry->value && job->sound_lists[entry->list->number] &&
+                           j < entry->list->count;
+             j++) {
+            status = metadata_chunk(metadata, entry->list, j, &chunk);
+            if (!status)
+                status = add_chunk(job, entry, &chunk);
+        }
+    }
+    return status ? status : reads_sort(&job->plan);
+}
+
+static cairn_status check_blocks(struct verify_job *job)
+{
+    cairn_checkpoint *checkpoint = job->checkpoint;
+    cairn_context *context = checkpoint->context;
+    const bool decodable =
+        !chain_for_load(&context->registry, checkpoint->reader->summary.extensions, &job->chain);
+    char **damage = calloc(reads_count(&job->plan) + 1, sizeof *damage);
+    const struct reader_job reading = {&context->pipeline,
+                                       &checkpoint->options,
+                                       decodable ? &job->chain : NULL,
+                                       &job->plan,
+                                       0,
+                                       damage};
+    struct reader *reader = NULL;
+    struct pipeline_tally tally = {0};
+    cairn_status status = damage ? reader_open(&reading, &reader) : error_memory();
+    if (!status)
+        status = reader_rest(reader);
+    reader_close(reader, &tally);
+    operation_tally(context, &tally);
+    for (size_t i = 0; damage && i < reads_count(&job->plan); i++) {
+        const struct read_block *block = reads_at(&job->plan, i);
+        context->report.bytes += block->plain_size;
+        if (!status && damage[i])
+            status =
+                note(job, metadata_find(job->metadata, block->chunk->key), block->file, damage[i]);
+        free(damage[i]);
+    }
+    free(damage);
+    return status;
+}
+
+static cairn_status report_findings(const struct verify_job *job, cairn_damage_fn *found,
+                                    void *user)
+{
+    char list[ERROR_MESSAGE_SIZE - 256] = "";
+    struct hash_index seen = {0};
+    size_t unlisted = 0;
+    cairn_status status = CAIRN_OK;
+    for (struct cursor cursor = cursor_over(job->findings.data, job->findings.size);
+         !status && cursor.left > 0;) {
+        const int64_t entry = cursor_varint(&cursor, (int64_t)job->metadata->count);
+        const int64_t file = cursor_varint(&cursor, INT64_MAX);
+        const struct span message = cursor_string(&cursor);
+        const uint64_t hash = entry ? hash_mix(hash_mix((uint64_t)entry) + (uint64_t)file)
+                                    : hash_bytes(message.text, message.size, 0);
+        /* The index keeps 32 bits of a hash, and has the other 31 as its positions. */
+        bool repeated = false;
+        for (struct hash_probe at = hash_probe(&seen, hash); hash_next(&at);)
+            repeated |= at.position == hash >> 33;
+        if (repeated)
+            continue;
+        status = hash_add(&seen, hash, hash >> 33);
+        if (found)
+            found(entry ? job->metadata->entries[entry - 1].key.text : NULL, message.text, user);
+        if (!*list || strlen(list) + message.size + 2 < sizeof list)
+            text_append(list, sizeof list, "%s%s", *list ? "; " : "", message.text);
+        else
+            unlisted++;
+    }
+    hash_free(&seen);
+    if (status || !*list)
+        return status;
+    return unlisted ? error_set(CAIRN_ERR_CORRUPT, "%s; and %zu more", list, unlisted)
+                    : error_set(CAIRN_ERR_CORRUPT, "%s", list);
+}
+
+cairn_status cairn_verify_with(cairn_checkpoint *checkpoint, cairn_damage_fn *found, void *user)
+{
+    if (!checkpoint)
+        return checkpoint_missing();
+    cairn_context *context = checkpoint->context;
+    struct verify_job job = {
+        .checkpoint = checkpoint,
+        .metadata = checkpoint->metadata,
+        .all = &context->comm.all,
+        .plan = {.metadata = checkpoint->metadata, .locate = checkpoint->format->locate},
+    };
+    cairn_status status =
+        operation_begin(context, CAIRN_OK, "cairn_verify", checkpoint->given.text);
+    if (status)
+        return status;
+    status = plan_checks(&job);
+    operation_phase(context, &context->report.plan_seconds);
+    if (!status)
+        status = check_blocks(&job);
+    operation_phase(context, &context->report.transfer_seconds);
+    if (!status && job.findings.size > 0 &&
+        checkpoint_explain(checkpoint, CAIRN_ERR_CORRUPT) == CAIRN_ERR_CHANGED)
+        status = CAIRN_ERR_CHANGED;
+    status =
+        comm_gather(&context->comm, checkpoint_explain(checkpoint, status), &job.findings, NULL);
+    if (!status && job.all->rank == 0)
+        status = report_findings(&job, found, user);
+    reads_free(&job.plan);
+    buffer_free(&job.findings);
+    free(job.sound_lists);
+    return operation_end(context, status, "verify", checkpoint->given.text, &checkpoint->options);
+}
+
+cairn_status cairn_verify(cairn_checkpoint *checkpoint)
+{
+    return cairn_verify_with(checkpoint, NULL, NULL);
+}
