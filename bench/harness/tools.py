@@ -49,7 +49,7 @@ class Tools:
     cache: Path
 
     def environment(self, name: str) -> Path:
-        """The prefix of a conda-forge environment. Each peer has its own, since their needs clash."""
+        """The prefix of a conda-forge environment. Peers have one each, as their needs clash."""
         prefix, packages = self.cache / name, ENVIRONMENTS[name]
         stamp, wanted = prefix / "cairn-bench-packages", "\n".join(packages)
         if stamp.exists() and stamp.read_text() == wanted:
