@@ -1,3 +1,35 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 include(unit.cmake OPTIONAL)
+
+# What follows runs on several ranks, or runs the programs.
+
+add_library(rank_support OBJECT support/allocations.c support/disk.c support/faults.c
+            support/harness.c support/scene.c)
+cairn_warnings(rank_support)
+target_include_directories(rank_support PUBLIC .)
+target_link_libraries(rank_support PUBLIC cairn_objects PkgConfig::CMOCKA)
+target_link_options(rank_support INTERFACE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free)
+
+function(add_rank_program name source)
+  add_executable(${name} ${source})
+  cairn_warnings(${name})
+  target_link_libraries(${name} PRIVATE rank_support cairn_objects)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+# add_rank_test(FOLDER NAME RANKS...) runs FOLDER/NAME_test.c on each of those numbers of ranks.
+function(add_rank_test folder name)
+  add_rank_program(${folder}_${name}_test ${folder}/${name}_test.c)
+  foreach(ranks ${ARGN})
+    add_test(NAME ${folder}/${name}/${ranks}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/launch.sh ${MPIEXEC_EXECUTABLE}
+                     ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${folder}_${name}_test>)
+    set_tests_properties(${folder}/${name}/${ranks} PROPERTIES TIMEOUT 300)
+  endforeach()
+endfunction()
+
+add_rank_test(runtime layouts 11)
+add_rank_test(runtime property 5)
+add_rank_test(runtime faults 4)

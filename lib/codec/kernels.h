@@ -31,7 +31,11 @@ struct kernels {
     void (*accumulate)(void *words, size_t count, size_t width,
                        const struct difference differences[2]);
 
-    /* Word j of row i in `to` becomes word i of row j in `from`. Pitches are bytes between rows. */
+    /* Copies rows of `size` bytes. Where it can, it writes past the cache, which saves reading the
+     * lines that are about to be overwritten. Pitches are bytes between rows. */
+    void (*stream)(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t rows,
+                   size_t size);
+    /* Word j of row i in `to` becomes word i of row j in `from`. */
     void (*transpose)(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
                       int64_t to_rows, int64_t from_rows, size_t width);
 };

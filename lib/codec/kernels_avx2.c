@@ -127,6 +127,31 @@ static void join(const uint8_t *const *planes, size_t count, size_t width, void 
     WITH_CONSTANT_WIDTH(width, join_vectors, planes, count, words);
 }
 
+/* Only whole lines can bypass the cache. The ends of a row share theirs with a halo, so they are
+ * fetched some rows ahead. */
+static void stream(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t rows,
+                   size_t size)
+{
+    enum { LINE = 64, AHEAD = 4 };
+    for (int64_t i = 0; i < rows; i++) {
+        char *row = to + i * to_pitch;
+        const char *source = from + i * from_pitch;
+        const size_t head = -(uintptr_t)row % LINE < size ? -(uintptr_t)row % LINE : size;
+        const size_t tail = size - (size - head) % LINE;
+        const char *ahead = row + (i + AHEAD < rows ? AHEAD : 0) * to_pitch;
+        if ((uintptr_t)ahead % LINE)
+            __builtin_prefetch(ahead, 1);
+        if ((uintptr_t)(ahead + size) % LINE)
+            __builtin_prefetch(ahead + size - 1, 1);
+        for (size_t at = head; at < tail; at += 32)
+            _mm256_stream_si256((void *)(row + at),
+                                _mm256_loadu_si256((const void *)(source + at)));
+        memcpy(row, source, head);
+        memcpy(row + tail, source + tail, size - tail);
+    }
+    _mm_sfence();
+}
+
 static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
                       int64_t to_rows, int64_t from_rows, size_t width)
 {
@@ -135,5 +160,5 @@ static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from
 }
 
 const struct kernels avx2_kernels = {
-    "AVX2", checksum, split, join, subtract, accumulate, transpose,
+    "AVX2", checksum, split, join, subtract, accumulate, stream, transpose,
 };

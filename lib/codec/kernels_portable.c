@@ -14,6 +14,13 @@ static void join(const uint8_t *const *planes, size_t count, size_t width, void 
     WITH_CONSTANT_WIDTH(width, join_words, planes, 0, count, words);
 }
 
+static void stream(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t rows,
+                   size_t size)
+{
+    for (int64_t i = 0; i < rows; i++)
+        memcpy(to + i * to_pitch, from + i * from_pitch, size);
+}
+
 static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
                       int64_t to_rows, int64_t from_rows, size_t width)
 {
@@ -21,7 +28,7 @@ static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from
 }
 
 const struct kernels portable_kernels = {
-    "portable", checksum, split, join, subtract, accumulate, transpose,
+    "portable", checksum, split, join, subtract, accumulate, stream, transpose,
 };
 
 const struct kernels *kernels_best(void)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { SHORTEST_STREAMED = 512 };
+
 struct axis {
     int64_t size;
     int64_t to; /* strides */
@@ -135,6 +137,10 @@ void strided_copy(const struct kernels *kernels, struct region region, const str
     for (int i = 0; i >= 0;) {
         if (transposed)
             transpose_plane(kernels, target, source, outer, inner, loops.run);
+        else if (region.streaming && loops.run >= SHORTEST_STREAMED)
+            for (int64_t row = 0; row < outer.size; row++)
+                kernels->stream(target + row * outer.to, inner.to, source + row * outer.from,
+                                inner.from, inner.size, loops.run);
         else
             copy_plane(target, source, outer, inner, loops.run);
         for (i = loops.count - 1; i >= 0; i--) {

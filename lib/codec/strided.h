@@ -10,6 +10,7 @@ struct region {
     int ndim;
     const int64_t *box;
     size_t element_size;
+    bool streaming; /* the destination is too large for the cache, and is not about to be read */
 };
 
 /* The region lies in both views, which do not overlap in memory. */

@@ -51,6 +51,7 @@ void metadata_free(struct metadata *metadata)
     arena_free(&metadata->arena);
     hash_free(&metadata->index);
     buffer_free(&metadata->lists);
+    buffer_free(&metadata->boxes);
     *metadata = (struct metadata){0};
 }
 

@@ -48,6 +48,7 @@ struct metadata {
     size_t count;
     struct hash_index index;
     struct buffer lists; /* of struct chunk_list * */
+    struct buffer boxes; /* behind the pages, where a planner made them all at once */
     int ranks;           /* that saved it */
     metadata_fetch_fn *fetch;
     void *storage; /* the format's own */

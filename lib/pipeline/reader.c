@@ -98,8 +98,10 @@ static cairn_status deliver_block(const struct reader *reader, struct lane *lane
     for (size_t i = 0; i < block->target_count; i++) {
         const struct view *target = reads_target(reader->job.plan, block, i);
         box_intersect(chunk->ndim, box, target->box, piece);
-        strided_copy(reader->job.pipeline->kernels,
-                     (struct region){chunk->ndim, piece, element_size}, target, &from);
+        strided_copy(
+            reader->job.pipeline->kernels,
+            (struct region){chunk->ndim, piece, element_size, reader_streams(reader->job.plan)},
+            target, &from);
     }
     return CAIRN_OK;
 }

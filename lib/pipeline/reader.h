@@ -22,11 +22,17 @@ struct reader_job {
     char **damage;
 };
 
+/* Whether the plan fills more memory than a cache could keep for the program. */
+static inline bool reader_streams(const struct read_plan *plan)
+{
+    return plan->bytes >= 16 * MIB;
+}
+
 /* The reader must be closed even if this fails. */
-cairn_status reader_open(const struct reader_job *job, struct reader **reader);
+cairn_status reader_open(const struct reader_job *job, struct reader **opened);
 size_t reader_round_count(const struct reader *reader);
 /* A sharing_round_fn. */
-size_t reader_round_of(void *reader, size_t position);
+size_t reader_round_of(void *opened, size_t position);
 /* Reads the next round. */
 cairn_status reader_round(struct reader *reader);
 /* Reads all that is not shared. */

@@ -9,7 +9,6 @@
 struct layout_facts {
     bool replicated;
     int64_t element_bytes; /* over all of its keys */
-    int64_t *boxes;        /* in the metadata's arena */
 };
 
 /* A chunk, not empty, of a key that has replicas. */
@@ -198,7 +197,7 @@ static cairn_status find_list(struct planner *planner, struct hash_index *lists,
     struct metadata *metadata = planner->metadata;
     const size_t number = planner->plan.keys[key].layout;
     const struct layout *layout = &planner->plan.layouts[number];
-    struct layout_facts *facts = &planner->facts[number];
+
     struct chunk_origin *origins = planner->origins[key];
     const size_t size = origins ? layout->count * sizeof *origins : 0;
     uint64_t hash = origins ? hash_bytes(origins, size, number) : hash_mix(number);
@@ -208,15 +207,13 @@ static cairn_status find_list(struct planner *planner, struct hash_index *lists,
             (!origins || !memcmp(origins, planner->origins[at.position], size)))
             return CAIRN_OK;
     }
-    if (!facts->boxes)
-        facts->boxes =
-            arena_copy(&metadata->arena, layout->boxes, layout->count * box_size(layout->ndim));
+
     origins = origins ? arena_copy(&metadata->arena, origins, size)
                       : first_holders(layout, &metadata->arena);
     *list = metadata_add_list(metadata, layout->ndim, layout->shape, layout->count);
-    if (!facts->boxes || !origins || !*list)
+    if (!origins || !*list)
         return error_memory();
-    chunk_list_fill(*list, facts->boxes, origins);
+    chunk_list_fill(*list, layout->boxes, origins);
     return hash_add(lists, hash, key);
 }
 
@@ -225,7 +222,9 @@ static cairn_status build_metadata(struct planner *planner)
     struct plan *plan = &planner->plan;
     struct metadata *metadata = planner->metadata;
     struct hash_index lists = {0};
-    /* The keys keep their positions, so their strings and their index are simply handed over. */
+    /* Keys and boxes keep their positions, so their memory is simply handed over. */
+    metadata->boxes = plan->box_memory;
+    plan->box_memory = (struct buffer){0};
     metadata->arena = plan->names;
     metadata->index = plan->index;
     plan->names = (struct arena){0};

@@ -96,8 +96,11 @@ static cairn_status swap_messages(struct exchange *exchange, uint64_t turn, bool
 
     cairn_status status = comm_swap(exchange->comm, out, in);
     for (const char *next = in.data; !status && !in_place && received != exchange->receives.next;
-         next += received++->size)
-        strided_scatter(kernels, region_of(received), received->target, next);
+         next += received++->size) {
+        struct region region = region_of(received);
+        region.streaming = reader_streams(exchange->job.plan);
+        strided_scatter(kernels, region, received->target, next);
+    }
     exchange->context->report.exchanged_bytes += (int64_t)in.size;
     return status;
 }

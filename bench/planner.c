@@ -1,0 +1,341 @@
+/* Times the real planner on simulated ranks, in one process and with no MPI.
+ *
+ * Every rank's share is run in turn: its local plan, the merges of the tree, the coordinator's
+ * global plan and manifest, and its duties. "all" is their sum. "critical" is the longest chain of
+ * them, which is what a job would wait for if messages took no time. Building the states is not
+ * timed. */
+#include "format/native/manifest.h"
+#include "format/native/names.h"
+#include "format/native/native.h"
+#include "os/clock.h"
+#include "plan/duties.h"
+#include "plan/plan.h"
+
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { FAN_IN = 64, BOXES = 10, REPLICATED_KEYS = 1000, CELL = 32, SIDE = 100, REPEATS = 5 };
+
+struct simulation {
+    const struct workload *workload;
+    int ranks;
+    uint64_t save;       /* which one this is */
+    cairn_state *common; /* if all ranks have the same state */
+    double all;
+};
+
+struct workload {
+    const char *name;
+    int chunks_held; /* by each rank */
+    bool common;
+    void (*build)(const struct simulation *simulation, int rank, cairn_state *state);
+};
+
+struct outcome {
+    double all;
+    double critical;
+    double coordinator_bytes;
+    size_t manifest_bytes;
+    size_t loader_bytes;
+    size_t pages;
+    size_t pages_touched;
+};
+
+static void must(cairn_status status)
+{
+    if (status) {
+        fprintf(stderr, "cairn-planner: %s\n", cairn_last_error());
+        exit(1);
+    }
+}
+
+/* The planner never looks at the data, so any address will do. */
+static void add_box(cairn_state *state, const char *key, const int64_t *shape, const int64_t *box)
+{
+    must(cairn_add_tensor(state, key,
+                          &(cairn_tensor){.dtype = CAIRN_F64,
+                                          .ndim = 3,
+                                          .shape = shape,
+                                          .offsets = box,
+                                          .sizes = box + 3,
+                                          .data = state}));
+}
+
+/* Cube `number` of `count`, in row-major order. */
+static void cube_at(int64_t number, int64_t count, int64_t *shape, int64_t *box)
+{
+    const int64_t place[3] = {number / SIDE / SIDE, number / SIDE % SIDE, number % SIDE};
+    for (int axis = 0; axis < 3; axis++) {
+        shape[axis] = CELL * (axis ? SIDE : count / SIDE / SIDE);
+        box[axis] = CELL * place[axis];
+        box[3 + axis] = CELL;
+    }
+}
+
+static void build_boxes(const struct simulation *simulation, int rank, cairn_state *state)
+{
+    int64_t shape[3];
+    int64_t box[6];
+    for (int i = 0; i < BOXES; i++) {
+        cube_at((int64_t)rank * BOXES + i, (int64_t)simulation->ranks * BOXES, shape, box);
+        add_box(state, "fields/u", shape, box);
+    }
+}
+
+static void build_fields(const struct simulation *simulation, int rank, cairn_state *state)
+{
+    int64_t shape[3];
+    int64_t box[6];
+    char key[32];
+    cube_at(rank, simulation->ranks, shape, box);
+    for (int i = 0; i < BOXES; i++) {
+        snprintf(key, sizeof key, "fields[%d]", i);
+        add_box(state, key, shape, box);
+    }
+}
+
+/* A cube for each rank, whose axes and places of cutting are drawn anew for each save. */
+static void build_changing(const struct simulation *simulation, int rank, cairn_state *state)
+{
+    int64_t shape[3];
+    int64_t boxes[BOXES][6];
+    uint64_t random = hash_mix(simulation->save << 32 | (uint64_t)rank);
+    cube_at(rank, simulation->ranks, shape, boxes[0]);
+    for (int count = 1; count < BOXES;) {
+        random = hash_mix(random + 1);
+        int64_t *box = boxes[random % (uint64_t)count];
+        const uint64_t axis = (random >> 16) % 3;
+        if (box[3 + axis] < 2)
+            continue;
+        const int64_t cut = 1 + (int64_t)(random >> 32) % (box[3 + axis] - 1);
+        int64_t *rest = memcpy(boxes[count++], box, sizeof *boxes);
+        rest[axis] += cut;
+        rest[3 + axis] -= cut;
+        box[3 + axis] = cut;
+    }
+    for (int i = 0; i < BOXES; i++)
+        add_box(state, "fields/u", shape, boxes[i]);
+}
+
+static void build_replicated(const struct simulation *simulation, int rank, cairn_state *state)
+{
+    char key[32];
+    (void)simulation;
+    (void)rank;
+    for (int i = 0; i < REPLICATED_KEYS; i++) {
+        const int64_t box[6] = {0, 0, 0, CELL, CELL, CELL + i % 10};
+        snprintf(key, sizeof key, "layers[%d]/weight", i);
+        add_box(state, key, box + 3, box);
+    }
+}
+
+static cairn_state *state_of(struct simulation *simulation, int rank)
+{
+    if (simulation->common)
+        return simulation->common;
+    cairn_state *state = cairn_state_new();
+    simulation->workload->build(simulation, rank, state);
+    simulation->common = simulation->workload->common ? state : NULL;
+    return state;
+}
+
+static void release(const struct simulation *simulation, cairn_state *state)
+{
+    if (state != simulation->common)
+        cairn_state_free(state);
+}
+
+static double spent(struct simulation *simulation, double start)
+{
+    const double seconds = clock_now() - start;
+    simulation->all += seconds;
+    return seconds;
+}
+
+/* Appends what the subtree of `reach` ranks from `rank` sends up, and returns when it would. */
+static double gather(struct simulation *simulation, int rank, int64_t reach, struct buffer *out)
+{
+    struct buffer message = {0};
+    cairn_state *state = state_of(simulation, rank);
+    double start = clock_now();
+    must(plan_local(state, rank, &message));
+    double ready = spent(simulation, start);
+    release(simulation, state);
+    for (int64_t step = 1; step < reach; step *= FAN_IN) {
+        for (int64_t child = rank + step; child < smaller(simulation->ranks, rank + step * FAN_IN);
+             child += step) {
+            const double arrival = gather(simulation, (int)child, step, &message);
+            ready = arrival > ready ? arrival : ready;
+        }
+    }
+    start = clock_now();
+    if (rank > 0 && reach > 1)
+        must(plan_compact(&message));
+    buffer_put(out, message.data, message.size);
+    buffer_free(&message);
+    return ready + spent(simulation, start);
+}
+
+/* Returns the longest that any rank took. */
+static double hand_out(struct simulation *simulation, const struct assignment *assignment)
+{
+    struct cursor orders = cursor_over(assignment->orders.data, assignment->orders.size);
+    double longest = 0;
+    for (int rank = 0; rank < simulation->ranks; rank++) {
+        const struct assignment own = {assignment->replicated,
+                                       {.data = (void *)orders.next, .size = orders.left}};
+        struct duties duties = {0};
+        cairn_state *state = state_of(simulation, rank);
+        const double start = clock_now();
+        must(duties_plan(state, &own, &duties));
+        const double seconds = spent(simulation, start);
+        longest = seconds > longest ? seconds : longest;
+        cursor_string(&orders);
+        duties_free(&duties);
+        release(simulation, state);
+    }
+    return longest;
+}
+
+static double status_bytes(const char *field)
+{
+    char line[256];
+    double bytes = 0;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (!strncmp(line, field, strlen(field)))
+            bytes = 1024 * strtod(line + strlen(field), NULL);
+    if (status)
+        fclose(status);
+    return bytes;
+}
+
+/* Gives free memory back, resets the high-water mark, and returns where it now stands. */
+static double mark_memory(void)
+{
+    malloc_trim(0);
+    FILE *references = fopen("/proc/self/clear_refs", "w");
+    if (references) {
+        fputs("5", references);
+        fclose(references);
+    }
+    return status_bytes("VmRSS:");
+}
+
+/* Opens the manifest as the middle rank would, and fetches the pages that its chunks touch. */
+static void load(struct simulation *simulation, const struct buffer *manifest,
+                 struct outcome *outcome)
+{
+    char directory[] = "/tmp/cairn-planner-XXXXXX";
+    struct buffer description = {0};
+    struct format_reader *reader;
+    struct file file;
+    int64_t common[BOX_MAX_LENGTH];
+    must(mkdtemp(directory) ? CAIRN_OK : error_system(errno, "making %s", directory));
+    const struct path path = name_manifest(directory);
+    must(file_open(&file, &posix_file_system, path.text, OPEN_CREATE));
+    must(file_write(&file, manifest->data, manifest->size, 0));
+    must(file_finish(&file, false));
+    must(native_reader_methods.describe(&posix_file_system, directory, &description));
+    must(native_reader_methods.open(&posix_file_system, directory, &description, &reader));
+
+    struct metadata *metadata = &reader->metadata;
+    cairn_state *state = state_of(simulation, simulation->ranks / 2);
+    for (size_t i = 0; i < state_count(state); i++) {
+        struct chunk_list *list = metadata_find(metadata, &state_at(state, i)->key)->list;
+        for (const struct state_chunk *chunk = state_at(state, i)->chunks; chunk;
+             chunk = chunk->next)
+            for (size_t page = 0; page < chunk_list_pages(list); page++)
+                if (box_intersect(list->ndim, list->pages[page].bounds, chunk->view.box, common))
+                    must(metadata_page(metadata, list, page));
+    }
+    for (size_t i = 0; i < metadata_list_count(metadata); i++)
+        for (size_t page = 0; page < chunk_list_pages(metadata_list_at(metadata, i));
+             page++, outcome->pages++)
+            outcome->pages_touched += metadata_list_at(metadata, i)->pages[page].boxes != NULL;
+    outcome->loader_bytes = description.size + metadata->arena.total +
+                            outcome->pages * sizeof(struct page_place) +
+                            metadata->index.capacity * sizeof(struct hash_slot);
+    release(simulation, state);
+    native_reader_methods.close(reader);
+    buffer_free(&description);
+    unlink(path.text);
+    rmdir(directory);
+}
+
+static struct outcome simulate(const struct workload *workload, int ranks, uint64_t save)
+{
+    struct simulation simulation = {workload, ranks, save, NULL, 0};
+    struct outcome outcome = {0};
+    struct buffer plans = {0};
+    struct buffer manifest = {0};
+    struct metadata metadata = {0};
+    struct assignment assignment = {0};
+    outcome.critical = gather(&simulation, 0, ranks, &plans);
+
+    const double before = mark_memory() - (double)plans.size;
+    const double start = clock_now();
+    must(plan_global(&plans, ranks, &metadata, &assignment));
+    buffer_free(&plans);
+    struct part *parts = arena_array(&metadata.arena, (size_t)ranks, sizeof *parts);
+    must(parts ? CAIRN_OK : error_memory());
+    for (int rank = 0; rank < ranks; rank++)
+        parts[rank] = (struct part){KIB, GIB, hash_mix((uint64_t)rank), rank, GIB + KIB};
+    must(manifest_encode(
+        &metadata, &(struct manifest_facts){1, "", parts, ranks, ranks * (GIB + KIB)}, &manifest));
+    outcome.critical += spent(&simulation, start);
+    outcome.coordinator_bytes = status_bytes("VmHWM:") - before;
+    outcome.manifest_bytes = manifest.size;
+
+    outcome.critical += hand_out(&simulation, &assignment);
+    outcome.all = simulation.all;
+    load(&simulation, &manifest, &outcome);
+    metadata_free(&metadata);
+    assignment_free(&assignment);
+    buffer_free(&manifest);
+    cairn_state_free(simulation.common);
+    return outcome;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const double difference = ((const struct outcome *)a)->all - ((const struct outcome *)b)->all;
+    return (difference > 0) - (difference < 0);
+}
+
+int main(void)
+{
+    static const struct workload workloads[] = {
+        {"10 boxes of one key", BOXES, false, build_boxes},
+        {"one box of 10 keys", BOXES, false, build_fields},
+        {"10 boxes that change", BOXES, false, build_changing},
+        {"1,000 replicated keys", REPLICATED_KEYS, true, build_replicated},
+    };
+    static const int sizes[2] = {10000, 100000};
+    printf("%-22s %7s %9s %7s %6s %10s %10s %8s %12s %10s %s\n", "each rank holds", "ranks",
+           "chunks", "all s", "growth", "critical s", "rank 0 MiB", "B/chunk", "manifest KiB",
+           "loader KiB", "pages");
+    for (const struct workload *workload = workloads; workload < workloads + COUNT_OF(workloads);
+         workload++) {
+        struct outcome outcomes[2][REPEATS];
+        const size_t repeats = workload->common ? 1 : REPEATS;
+        for (size_t save = 0; save < repeats; save++)
+            for (int size = 0; size < 2; size++)
+                outcomes[size][save] = simulate(workload, sizes[size], save);
+        for (int size = 0; size < 2; size++) {
+            qsort(outcomes[size], repeats, sizeof **outcomes, by_time);
+            const struct outcome *median = &outcomes[size][repeats / 2];
+            const double chunks = (double)sizes[size] * workload->chunks_held;
+            printf("%-22s %7d %9.0f %7.3f %6.1f %10.4f %10.1f %8.1f %12zu %10zu %zu of %zu\n",
+                   workload->name, sizes[size], chunks, median->all,
+                   median->all / outcomes[0][repeats / 2].all, median->critical,
+                   median->coordinator_bytes / (double)MIB, median->coordinator_bytes / chunks,
+                   median->manifest_bytes / KIB, median->loader_bytes / KIB, median->pages_touched,
+                   median->pages);
+            fflush(stdout);
+        }
+    }
+    return 0;
+}
