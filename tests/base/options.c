@@ -1,0 +1,115 @@
+#include "base/unit.h"
+
+#include "base/options.h"
+
+static struct options parsed(const char *text)
+{
+    struct options options = options_default();
+    assert_ok(options_parse(&options, text));
+    return options;
+}
+
+static cairn_status parse(const char *text)
+{
+    struct options options = options_default();
+    return options_parse(&options, text);
+}
+
+TEST(the_defaults_are_the_documented_ones)
+{
+    const struct options named =
+        parsed("format=native,compression=none,level=1,extensions=none,files=auto,threads=auto,"
+               "buffer=64MiB,io=auto,sync=true,overwrite=true,replicas=check,missing=error,"
+               "unused=ignore,log=off");
+    const struct options unnamed = parsed(NULL);
+    assert_memory_equal(&named, &unnamed, sizeof named);
+}
+
+TEST(case_spaces_and_a_byte_order_mark_are_ignored)
+{
+    const struct options options = parsed("\xef\xbb\xbf Compression = ZSTD ,,\tSYNC=False\r\n, ");
+    assert_int_equal(options.compression, COMPRESSION_ZSTD);
+    assert_false(options.sync);
+}
+
+TEST(the_last_setting_wins)
+{
+    assert_int_equal(parsed("level=3,level=-7").level, -7);
+    assert_int_equal(parsed("files=3,files=rank").files, FILES_RANK);
+    assert_string_equal(parsed("extensions=long.name/1,extensions=a+b").extensions, "a+b");
+    assert_string_equal(parsed("extensions=a,extensions=None").extensions, "");
+}
+
+TEST(sizes_take_binary_and_decimal_units)
+{
+    assert_int_equal(parsed("buffer=65536").buffer, 65536);
+    assert_int_equal(parsed("buffer=128k").buffer, 131072);
+    assert_int_equal(parsed("buffer=1.5 MiB").buffer, 1572864);
+    assert_int_equal(parsed("buffer=2GB").buffer, 2000000000);
+    assert_int_equal(parsed("buffer=1TiB").buffer, 1099511627776);
+}
+
+TEST(bad_values_are_refused)
+{
+    static const char *const settings[] = {"buffer=65535",
+                                           "buffer=2T",
+                                           "buffer=-1M",
+                                           "buffer=M",
+                                           "buffer=1X",
+                                           "buffer=999999999999999999T",
+                                           "level=23",
+                                           "level=-8",
+                                           "level=1.5",
+                                           "level=",
+                                           "level=18446744073709551617",
+                                           "threads=257",
+                                           "threads=-1",
+                                           "files=0",
+                                           "files=-1",
+                                           "sync=1"};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        assert_fails(parse(settings[i]), CAIRN_ERR_ARGUMENT, "cannot be");
+}
+
+TEST(errors_list_what_is_known)
+{
+    assert_fails(parse("compresion=zstd"), CAIRN_ERR_ARGUMENT, "\"compresion\"");
+    assert_fails(parse("compresion=zstd"), CAIRN_ERR_ARGUMENT, "compression, level");
+    assert_fails(parse("io=fast"), CAIRN_ERR_ARGUMENT, "auto, direct, buffered");
+    assert_fails(parse("files=x"), CAIRN_ERR_ARGUMENT, "auto, rank, node, or a count");
+    assert_fails(parse("sync"), CAIRN_ERR_ARGUMENT, "sync=VALUE");
+}
+
+TEST(extensions_take_511_bytes_and_no_more)
+{
+    char text[600];
+    snprintf(text, sizeof text, "extensions=%0511d", 0);
+    assert_int_equal(strlen(parsed(text).extensions), 511);
+    snprintf(text, sizeof text, "extensions=%0512d", 0);
+    assert_fails(parse(text), CAIRN_ERR_ARGUMENT, "511");
+}
+
+TEST(the_variable_overrides_and_is_named_in_errors)
+{
+    struct options options = parsed("level=5,threads=2");
+    setenv("CAIRN_OPTIONS", "level=9", 1);
+    assert_ok(options_parse_environment(&options));
+    assert_true(options.level == 9 && options.threads == 2);
+    setenv("CAIRN_OPTIONS", "level=x", 1);
+    assert_fails(options_parse_environment(&options), CAIRN_ERR_ARGUMENT, "CAIRN_OPTIONS");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_defaults_are_the_documented_ones),
+        cmocka_unit_test(case_spaces_and_a_byte_order_mark_are_ignored),
+        cmocka_unit_test(the_last_setting_wins),
+        cmocka_unit_test(sizes_take_binary_and_decimal_units),
+        cmocka_unit_test(bad_values_are_refused),
+        cmocka_unit_test(errors_list_what_is_known),
+        cmocka_unit_test(extensions_take_511_bytes_and_no_more),
+        cmocka_unit_test(the_variable_overrides_and_is_named_in_errors),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,134 @@
+/* Each set of kernels against loops that follow the definitions, and so against each other. */
+#include "base/unit.h"
+
+#include <xxhash.h>
+
+#include "codec/kernels.h"
+
+enum { MOST = 9000, ROOM = MOST * 8 + 64 };
+
+static const struct kernels *kernels;
+static uint8_t input[ROOM];
+static uint8_t output[ROOM];
+static uint8_t wanted[ROOM];
+
+/* Mostly near the sizes of vectors, and sometimes past those of tiles. */
+static size_t random_count(int round)
+{
+    return (size_t)(round % 4 ? random_in(1, 140) : random_in(1, MOST));
+}
+
+static void clear(void)
+{
+    memset(output, 0xee, ROOM);
+    memset(wanted, 0xee, ROOM);
+}
+
+static void assert_as_wanted(void)
+{
+    assert_true(memcmp(output, wanted, ROOM) == 0);
+}
+
+TEST(checksum_is_xxh3)
+{
+    assert_int_equal(kernels->checksum("", 0), 0x2d06800538d394c2U);
+    for (size_t size = 0; size < ROOM - 8; size += 1 + size / 300 * 97)
+        assert_int_equal(kernels->checksum(input + size % 8, size),
+                         XXH3_64bits(input + size % 8, size));
+}
+
+TEST(plane_k_is_byte_k_of_each_word)
+{
+    for (int round = 0; round < 400; round++) {
+        const size_t width = (size_t)1 << random_in(0, 3);
+        const size_t count = random_count(round);
+        const uint8_t *words = input + round % 7;
+        uint8_t *planes[MAX_WIDTH];
+        clear();
+        for (size_t k = 0; k < width; k++) {
+            planes[k] = output + 1 + k * (count + 3);
+            for (size_t i = 0; i < count; i++)
+                wanted[1 + k * (count + 3) + i] = words[i * width + k];
+        }
+        kernels->split(words, count, width, planes);
+        assert_as_wanted();
+
+        memset(wanted, 0xee, ROOM);
+        kernels->join((const uint8_t *const *)planes, count, width, wanted + 3);
+        assert_memory_equal(wanted + 3, words, count * width);
+        assert_true(wanted[2] == 0xee && wanted[3 + count * width] == 0xee);
+    }
+}
+
+static void naive_residuals(size_t count, size_t width, const struct difference by[2], uint8_t *to)
+{
+    static uint64_t words[MOST];
+    for (size_t i = 0; i < count; i++)
+        memcpy(&words[i], input + 1 + i * width, 8); /* the bytes above a word never reach it */
+    for (int d = 0; d < 2; d++)
+        for (int pass = 0; pass < by[d].order; pass++)
+            for (size_t i = count; i-- > by[d].lag;)
+                words[i] -= words[i - by[d].lag];
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t zigzag = words[i] >> (8 * width - 1) & 1 ? ~words[i] * 2 + 1 : words[i] * 2;
+        memcpy(to + i * width, &zigzag, width);
+    }
+}
+
+TEST(differences_follow_the_definition_and_are_undone)
+{
+    for (int round = 0; round < 800; round++) {
+        const size_t width = (size_t)1 << random_in(0, 3);
+        const size_t count = random_count(round);
+        const struct difference by[2] = {
+            {(size_t)random_in(1, MAX_SHORT_LAG), (int)random_in(0, MAX_ORDER)},
+            {(size_t)random_in(1, round % 3 ? 40 : (int64_t)(count * width)),
+             (int)random_in(0, MAX_ORDER)},
+        };
+        clear();
+        naive_residuals(count, width, by, wanted + 3);
+        kernels->subtract(input + 1, count, width, by, output + 3);
+        assert_as_wanted();
+
+        memcpy(wanted + 3, input + 1, count * width);
+        kernels->accumulate(output + 3, count, width, by);
+        assert_as_wanted();
+    }
+}
+
+TEST(transposing_swaps_rows_and_columns)
+{
+    for (int round = 0; round < 400; round++) {
+        const int64_t width = (int64_t)1 << random_in(0, 3);
+        const int64_t rows = random_in(1, 70);
+        const int64_t columns = random_in(1, 70);
+        const int64_t to_pitch = columns * width + random_in(0, 9);
+        const int64_t from_pitch = rows * width + random_in(0, 9);
+        clear();
+        for (int64_t i = 0; i < rows; i++)
+            for (int64_t j = 0; j < columns; j++)
+                memcpy(wanted + i * to_pitch + j * width, input + j * from_pitch + i * width,
+                       (size_t)width);
+        kernels->transpose((char *)output, to_pitch, (const char *)input, from_pitch, rows, columns,
+                           (size_t)width);
+        assert_as_wanted();
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(checksum_is_xxh3),
+        cmocka_unit_test(plane_k_is_byte_k_of_each_word),
+        cmocka_unit_test(differences_follow_the_definition_and_are_undone),
+        cmocka_unit_test(transposing_swaps_rows_and_columns),
+    };
+    random_fill(input, ROOM);
+    kernels = &portable_kernels;
+    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    kernels = kernels_best();
+    if (kernels != &portable_kernels)
+        return failed + cmocka_run_group_tests(tests, NULL, NULL);
+    puts("Skipped the AVX2 kernels: this processor, or this build, has no AVX2.");
+    return failed;
+}

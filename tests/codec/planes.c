@@ -1,0 +1,177 @@
+#include "base/unit.h"
+
+#include <math.h>
+#include <zstd.h>
+
+#include "codec/planes.h"
+
+enum { ROOM = 512 * 1024 };
+enum kind { NOISE, CONSTANT, SMOOTH, RAMP, SPARSE, PERIODIC, KINDS };
+
+static struct planes_workspace workspace;
+static uint8_t plain[ROOM];
+static uint8_t encoded[ROOM + PLANES_MAX_HEADER];
+
+static int set_up(void **unused __attribute__((unused)))
+{
+    workspace = (struct planes_workspace){0};
+    return 0;
+}
+
+static int tear_down(void **unused __attribute__((unused)))
+{
+    planes_free(&workspace);
+    return 0;
+}
+
+static uint64_t smooth_word(size_t i, size_t row, size_t width)
+{
+    const size_t down = i / row;
+    const double value = 2 + sin(0.02 * (double)(i % row)) * cos(0.03 * (double)down);
+    const float narrow = (float)value;
+    uint64_t word = (uint64_t)(value * (width == 1 ? 80 : 20000));
+    if (width >= 4)
+        memcpy(&word, width == 8 ? (const void *)&value : &narrow, width);
+    return word;
+}
+
+static void fill(enum kind kind, size_t size, size_t row, size_t width)
+{
+    for (size_t i = 0; i < size / width; i++) {
+        const uint64_t noise = random_bits();
+        const uint64_t word = kind == NOISE      ? noise
+                              : kind == CONSTANT ? 0x0102030405060708U
+                              : kind == SMOOTH   ? smooth_word(i, row, width)
+                              : kind == RAMP     ? i * 3 - 1000
+                              : kind == SPARSE   ? (noise >> 59 ? 0 : noise)
+                                                 : (i % 37 + 1) * 0x9e3779b97f4a7c15U;
+        memcpy(plain + i * width, &word, width);
+    }
+}
+
+static cairn_status decode(const void *bytes, size_t size, void *to, size_t plain_size)
+{
+    void *exact = memcpy(allocate(size), bytes, size);
+    cairn_status status =
+        planes_decode(&workspace, &portable_kernels, cursor_over(exact, size), to, plain_size);
+    free(exact);
+    return status;
+}
+
+/* Returns the size of `encoded`. */
+static size_t round_trip(enum kind kind, const int64_t sizes[3], size_t element_size, size_t width,
+                         int level)
+{
+    const int64_t box[] = {3, 0, 5, sizes[0], sizes[1], sizes[2]};
+    const size_t size = (size_t)product(3, sizes) * element_size;
+    const struct planes_block block = {kernels_best(), {3, box, element_size}, width, size};
+    size_t encoded_size;
+    fill(kind, size, (size_t)sizes[2], width);
+    void *room = allocate(size + PLANES_MAX_HEADER);
+    void *copy = memcpy(allocate(size), plain, size);
+    assert_ok(planes_encode(&workspace, &block, level, copy, room, &encoded_size));
+    memcpy(encoded, room, encoded_size);
+    assert_ok(decode(encoded, encoded_size, memset(copy, 0xee, size), size));
+    assert_memory_equal(copy, plain, size);
+    free(copy);
+    free(room);
+    return encoded_size;
+}
+
+TEST(any_block_comes_back_bit_for_bit)
+{
+    static const int levels[] = {1, 1, 1, -7, 0, 3, 9};
+    for (int round = 0; round < 600; round++) {
+        const size_t width = (size_t)1 << random_in(0, 3);
+        int64_t sizes[3];
+        for (int axis = 0; axis < 3; axis++)
+            sizes[axis] = random_in(1, random_in(0, 2) ? 28 : 3);
+        round_trip((enum kind)(round % KINDS), sizes,
+                   width > 1 && round % 5 == 0 ? 2 * width : width, width, levels[round % 7]);
+    }
+}
+
+TEST(the_highest_level_comes_back_too)
+{
+    assert_in_range(round_trip(SMOOTH, NUMBERS(1, 40, 50), 4, 4, 22), 1, 8000);
+}
+
+TEST(smooth_fields_take_far_less_than_zstd_alone_needs)
+{
+    for (size_t width = 4; width <= 8; width *= 2) {
+        const size_t size = round_trip(SMOOTH, NUMBERS(1, 256, 256), width, width, 1);
+        assert_in_range(size, 1,
+                        ZSTD_compress(encoded, sizeof encoded, plain, 65536 * width, 1) * 2 / 3);
+    }
+}
+
+TEST(regular_data_all_but_vanishes)
+{
+    assert_in_range(round_trip(CONSTANT, NUMBERS(1, 256, 256), 8, 8, 1), 1, 100);
+    assert_in_range(round_trip(RAMP, NUMBERS(1, 1, 65536), 8, 8, 1), 1, ROOM / 100);
+    assert_in_range(round_trip(PERIODIC, NUMBERS(1, 1, 65536), 8, 8, 1), 1, ROOM / 100);
+}
+
+TEST(noise_grows_by_under_a_thousandth)
+{
+    for (size_t width = 1; width <= 8; width *= 2)
+        assert_in_range(round_trip(NOISE, NUMBERS(1, 256, 256), width, width, 1), 65536 * width,
+                        65536 * width * 1001 / 1000);
+}
+
+/* Four 16-bit words: one difference of lag 1, a plane as it is, and a plane of one repeated byte.
+ */
+static const uint8_t example[] = {2, 1, 1, 0, 0, 0, 0, 1,  0, 0, 0, 4,
+                                  0, 0, 0, 1, 0, 0, 0, 20, 2, 1, 6, 0};
+
+TEST(a_block_written_from_the_specification_decodes)
+{
+    assert_ok(decode(example, sizeof example, plain, 8));
+    assert_memory_equal(plain, ((uint16_t[]){10, 11, 10, 13}), 8);
+}
+
+TEST(fields_out_of_range_are_refused)
+{
+    static const uint8_t changes[][2] = {{0, 0}, {0, 3}, {0, 16}, {1, 6},  {2, 0},  {2, 17},
+                                         {6, 6}, {7, 0}, {7, 9},  {11, 0}, {11, 3}, {14, 255}};
+    uint8_t bytes[sizeof example + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        memcpy(bytes, example, sizeof example);
+        bytes[changes[i][0]] = changes[i][1];
+        assert_fails(decode(bytes, sizeof example, plain, 8), CAIRN_ERR_CORRUPT, "planes");
+    }
+    memcpy(bytes, example, sizeof example);
+    assert_fails(decode(bytes, sizeof bytes, plain, 8), CAIRN_ERR_CORRUPT, "planes");
+    assert_fails(decode(example, sizeof example, plain, 9), CAIRN_ERR_CORRUPT, "planes");
+}
+
+TEST(cut_or_garbled_blocks_stay_within_their_memory)
+{
+    enum { SIZE = 20 * 30 * 4 };
+    const size_t size = round_trip(SMOOTH, NUMBERS(1, 20, 30), 4, 4, 1);
+    void *to = allocate(SIZE);
+    for (size_t at = 0; at < size; at++) {
+        const uint8_t flip = (uint8_t)random_in(1, 255);
+        assert_fails(decode(encoded, at, to, SIZE), CAIRN_ERR_CORRUPT, "planes");
+        encoded[at] ^= flip;
+        const cairn_status status = decode(encoded, size, to, SIZE);
+        assert_true(status == CAIRN_OK || status == CAIRN_ERR_CORRUPT);
+        encoded[at] ^= flip;
+    }
+    free(to);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_block_comes_back_bit_for_bit),
+        cmocka_unit_test(the_highest_level_comes_back_too),
+        cmocka_unit_test(smooth_fields_take_far_less_than_zstd_alone_needs),
+        cmocka_unit_test(regular_data_all_but_vanishes),
+        cmocka_unit_test(noise_grows_by_under_a_thousandth),
+        cmocka_unit_test(a_block_written_from_the_specification_decodes),
+        cmocka_unit_test(fields_out_of_range_are_refused),
+        cmocka_unit_test(cut_or_garbled_blocks_stay_within_their_memory),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
