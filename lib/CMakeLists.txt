@@ -10,7 +10,7 @@ add_library(cairn_objects OBJECT
   pipeline/digest.c pipeline/lane.c pipeline/pipeline.c pipeline/reader.c pipeline/writer.c
   plan/blocks.c plan/box_tree.c plan/duties.c plan/encode.c plan/global.c plan/loads.c
   plan/match.c plan/merge.c plan/nesting.c plan/reads.c plan/sharing.c plan/tiling.c
-  codec/chain.c codec/kernels_portable.c codec/planes.c codec/predictor.c codec/registry.c
+  codec/chain.c codec/kernels_portable.c codec/planes.c codec/predictor.c codec/registry.c codec/sparse.c
   codec/stream_zstd.c codec/strided.c
   os/clock.c os/directory.c os/file.c os/file_system.c os/pages.c os/random.c os/topology.c
   os/uring.c os/workers.c
@@ -33,8 +33,10 @@ if(CAIRN_WITH_LIBURING AND URING_FOUND)
 endif()
 
 # The kernels rely on the compiler to unroll and vectorise, so they are optimised in every build.
+# What they store must not depend on the user's flags, so their floating point is strict.
+set(kernel_options -fno-fast-math -ffp-contract=off -fno-trapping-math)
 if(NOT CAIRN_SANITIZE)
-  set(kernel_options -O3)
+  list(APPEND kernel_options -O3)
 endif()
 set_source_files_properties(codec/kernels_portable.c PROPERTIES COMPILE_OPTIONS "${kernel_options}")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

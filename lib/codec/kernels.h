@@ -4,15 +4,22 @@
 #ifndef CAIRN_CODEC_KERNELS_H
 #define CAIRN_CODEC_KERNELS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum { MAX_WIDTH = 8, MAX_ORDER = 5, MAX_SHORT_LAG = 16 };
 
-/* `order` times over, each word less the one `lag` before it, which is 0 before the first. */
+/* `order` times over, each word less the one `lag` before it, which is 0 before the first.
+ *
+ * Or, if `floating`, each word less the bits of what the `order` floats before it, `lag` apart,
+ * extrapolate to. That goes smoothly through the powers of two, where bit patterns have a kink. It
+ * is for the second difference alone, with no first, and for words of 4 or 8 bytes. The kernels
+ * need the default floating-point environment for it. */
 struct difference {
     size_t lag;
     int order;
+    bool floating;
 };
 
 struct kernels {
@@ -30,6 +37,13 @@ struct kernels {
     /* The inverse, in place. */
     void (*accumulate)(void *words, size_t count, size_t width,
                        const struct difference differences[2]);
+
+    /* Keeps the bytes that are not 0, and sets their bits in `bitmap`, lowest first. Returns how
+     * many there are. `kept` has room for all `count`. */
+    size_t (*squeeze)(const uint8_t *bytes, size_t count, uint8_t *bitmap, uint8_t *kept);
+    /* The inverse. Returns how many of `kept` it took, or SIZE_MAX if `available` are too few. */
+    size_t (*spread)(const uint8_t *bitmap, const uint8_t *kept, size_t available, uint8_t *bytes,
+                     size_t count);
 
     /* Copies rows of `size` bytes. Where it can, it writes past the cache, which saves reading the
      * lines that are about to be overwritten. Pitches are bytes between rows. */

@@ -127,6 +127,66 @@ static void join(const uint8_t *const *planes, size_t count, size_t width, void 
     WITH_CONSTANT_WIDTH(width, join_vectors, planes, count, words);
 }
 
+static size_t squeeze(const uint8_t *bytes, size_t count, uint8_t *bitmap, uint8_t *kept)
+{
+    uint64_t positions[256] = {0}; /* of the bits that are set in each byte */
+    size_t size = 0;
+    size_t i = 0;
+    for (unsigned bits = 1; count >= 32 && bits < 256; bits++)
+        positions[bits] = positions[bits & (bits - 1)] << 8 | (uint64_t)__builtin_ctz(bits);
+    for (; i + 32 <= count; i += 32) {
+        const __m256i zeros = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(bytes + i)),
+                                                _mm256_setzero_si256());
+        const uint32_t mask = ~(uint32_t)_mm256_movemask_epi8(zeros);
+        memcpy(bitmap + i / 8, &mask, sizeof mask);
+        for (size_t k = 0; mask && k < 32; k += 8) {
+            const unsigned bits = mask >> k & 255;
+            _mm_storel_epi64((void *)(kept + size),
+                             _mm_shuffle_epi8(_mm_loadl_epi64((const void *)(bytes + i + k)),
+                                              _mm_loadl_epi64((const void *)&positions[bits])));
+            size += (size_t)__builtin_popcount(bits);
+        }
+    }
+    return size + squeeze_bytes(bytes + i, count - i, bitmap + i / 8, kept + size);
+}
+
+/* A byte comes from as far into `kept` as there are set bits before its own: a prefix sum. */
+static size_t spread(const uint8_t *bitmap, const uint8_t *kept, size_t available, uint8_t *bytes,
+                     size_t count)
+{
+    const int64_t each = 0x0101010101010101;
+    const __m256i byte_of_mask = _mm256_set_epi64x(3 * each, 2 * each, each, 0);
+    const __m256i bit_of_byte = _mm256_set1_epi64x((int64_t)0x8040201008040201);
+    /* Loads reach 32 bytes ahead, so the last of `kept` are read from a copy with room after it. */
+    const size_t last = available > 32 ? available - 32 : 0;
+    uint8_t ending[64] = {0};
+    size_t taken = 0;
+    size_t i = 0;
+    memcpy(ending, kept + last, available - last);
+    for (; i + 32 <= count && taken <= available; i += 32) {
+        const uint8_t *next = taken < last ? kept + taken : ending + (taken - last);
+        uint32_t mask;
+        memcpy(&mask, bitmap + i / 8, sizeof mask);
+        const __m256i bits = _mm256_and_si256(
+            _mm256_shuffle_epi8(_mm256_set1_epi32((int)mask), byte_of_mask), bit_of_byte);
+        const __m256i set = _mm256_cmpeq_epi8(bits, bit_of_byte);
+        __m256i before = _mm256_slli_si256(_mm256_abs_epi8(set), 1);
+        before = _mm256_add_epi8(before, _mm256_slli_si256(before, 1));
+        before = _mm256_add_epi8(before, _mm256_slli_si256(before, 2));
+        before = _mm256_add_epi8(before, _mm256_slli_si256(before, 4));
+        before = _mm256_add_epi8(before, _mm256_slli_si256(before, 8));
+        const __m256i source = load_halves(next, next + __builtin_popcount(mask & 0xffff));
+        _mm256_storeu_si256((void *)(bytes + i),
+                            _mm256_and_si256(_mm256_shuffle_epi8(source, before), set));
+        taken += (size_t)__builtin_popcount(mask);
+    }
+    if (taken > available)
+        return SIZE_MAX;
+    const size_t rest =
+        spread_bytes(bitmap + i / 8, kept + taken, available - taken, bytes + i, count - i);
+    return rest == SIZE_MAX ? SIZE_MAX : taken + rest;
+}
+
 /* Only whole lines can bypass the cache. The ends of a row share theirs with a halo, so they are
  * fetched some rows ahead. */
 static void stream(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t rows,
@@ -160,5 +220,5 @@ static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from
 }
 
 const struct kernels avx2_kernels = {
-    "AVX2", checksum, split, join, subtract, accumulate, stream, transpose,
+    "AVX2", checksum, split, join, subtract, accumulate, squeeze, spread, stream, transpose,
 };

@@ -5,8 +5,13 @@
 
 #include "codec/kernels.h"
 
-#include <stdbool.h>
+#include <float.h>
+#include <math.h>
 #include <string.h>
+
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
+#error "stored bytes depend on these kernels rounding each operation as IEEE 754 says"
+#endif
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -40,9 +45,11 @@
 #define NAMED(name) name##_2
 #include "codec/kernels_words.h"
 #define WORD uint32_t
+#define REAL float
 #define NAMED(name) name##_4
 #include "codec/kernels_words.h"
 #define WORD uint64_t
+#define REAL double
 #define NAMED(name) name##_8
 #include "codec/kernels_words.h"
 
@@ -54,19 +61,29 @@ static uint64_t checksum(const void *data, size_t size)
 static void subtract(const void *words, size_t count, size_t width,
                      const struct difference differences[2], void *residuals)
 {
-    (width == 1   ? subtract_1
-     : width == 2 ? subtract_2
-     : width == 4 ? subtract_4
-                  : subtract_8)(words, count, differences, residuals);
+    if (differences[1].floating && width == 4)
+        extrapolate_rows_4(words, residuals, count, differences[1], false);
+    else if (differences[1].floating)
+        extrapolate_rows_8(words, residuals, count, differences[1], false);
+    else
+        (width == 1   ? subtract_1
+         : width == 2 ? subtract_2
+         : width == 4 ? subtract_4
+                      : subtract_8)(words, count, differences, residuals);
 }
 
 static void accumulate(void *words, size_t count, size_t width,
                        const struct difference differences[2])
 {
-    (width == 1   ? accumulate_1
-     : width == 2 ? accumulate_2
-     : width == 4 ? accumulate_4
-                  : accumulate_8)(words, count, differences);
+    if (differences[1].floating && width == 4)
+        extrapolate_rows_4(words, words, count, differences[1], true);
+    else if (differences[1].floating)
+        extrapolate_rows_8(words, words, count, differences[1], true);
+    else
+        (width == 1   ? accumulate_1
+         : width == 2 ? accumulate_2
+         : width == 4 ? accumulate_4
+                      : accumulate_8)(words, count, differences);
 }
 
 ALWAYS_INLINE void split_words(const uint8_t *words, size_t first, size_t end,
@@ -87,6 +104,33 @@ ALWAYS_INLINE void join_words(const uint8_t *const *planes, size_t first, size_t
     for (size_t i = first; i < end; i++)
         for (size_t k = 0; k < width; k++)
             words[i * width + k] = from[k][i];
+}
+
+static size_t squeeze_bytes(const uint8_t *bytes, size_t count, uint8_t *bitmap, uint8_t *kept)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i += 8) {
+        unsigned bits = 0;
+        for (size_t k = 0; k < 8 && i + k < count; k++) {
+            kept[size] = bytes[i + k];
+            bits |= (unsigned)(bytes[i + k] != 0) << k;
+            size += bytes[i + k] != 0;
+        }
+        bitmap[i / 8] = (uint8_t)bits;
+    }
+    return size;
+}
+
+static size_t spread_bytes(const uint8_t *bitmap, const uint8_t *kept, size_t available,
+                           uint8_t *bytes, size_t count)
+{
+    size_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        const unsigned set = bitmap[i / 8] >> i % 8 & 1;
+        bytes[i] = taken < available ? (uint8_t)(kept[taken] * set) : 0;
+        taken += set;
+    }
+    return taken <= available ? taken : SIZE_MAX;
 }
 
 ALWAYS_INLINE void transpose_words(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,

@@ -1,5 +1,6 @@
 /* The predictor's loops for one width of word. kernels_loops.h includes this once for each, with
- * WORD defined as the type and NAMED(name) as a name that is unique to it. */
+ * WORD defined as the type and NAMED(name) as a name that is unique to it, and with REAL if
+ * there is a float of that width. */
 
 typedef WORD NAMED(word) __attribute__((aligned(1), may_alias));
 
@@ -68,6 +69,51 @@ ALWAYS_INLINE void NAMED(subtract_one)(const NAMED(word) * from, NAMED(word) * t
     }
     WITH_CONSTANT_ORDER(by.order, NAMED(subtract_run), from + i, to + i, count - i, by.lag, zigzag);
 }
+
+#ifdef REAL
+typedef REAL NAMED(real) __attribute__((aligned(1), may_alias));
+
+/* The order of these operations is part of the format. Machines differ in the bits of a NaN. */
+ALWAYS_INLINE WORD NAMED(extrapolate)(const NAMED(word) * word, size_t lag, int order)
+{
+    const NAMED(real) *at = (const NAMED(real) *)word;
+    const REAL a = order > 0 ? *(at - lag) : 0;
+    const REAL b = order > 1 ? *(at - 2 * lag) : 0;
+    const REAL c = order > 2 ? *(at - 3 * lag) : 0;
+    const REAL d = order > 3 ? *(at - 4 * lag) : 0;
+    const REAL e = order > 4 ? *(at - 5 * lag) : 0;
+    const REAL guess = order == 5   ? 5 * ((a - d) + 2 * (c - b)) + e
+                       : order == 4 ? (4 * (a + c) - 6 * b) - d
+                       : order == 3 ? 3 * (a - b) + c
+                       : order == 2 ? 2 * a - b
+                                    : a;
+    WORD bits;
+    memcpy(&bits, &guess, sizeof bits);
+    return isnan(guess) ? 0 : bits;
+}
+
+/* Decoding is in place, and for at most `lag` words, so that none depends on another. */
+ALWAYS_INLINE void NAMED(extrapolate_run)(const NAMED(word) * from, NAMED(word) * to, size_t count,
+                                          size_t lag, bool decode, int order)
+{
+    INDEPENDENT_ITERATIONS
+    for (size_t i = 0; i < count; i++) {
+        const WORD guess = NAMED(extrapolate)(from + i, lag, order);
+        to[i] = decode ? guess + NAMED(unzigzag)(from[i]) : NAMED(zigzag)(from[i] - guess);
+    }
+}
+
+/* The first rows have fewer before them, and so a lower order. */
+ALWAYS_INLINE void NAMED(extrapolate_rows)(const NAMED(word) * from, NAMED(word) * to, size_t count,
+                                           struct difference by, bool decode)
+{
+    int order = 0;
+    for (size_t i = 0; i < count; i += by.lag, order += order < by.order) {
+        const size_t size = count - i < by.lag ? count - i : by.lag;
+        WITH_CONSTANT_ORDER(order, NAMED(extrapolate_run), from + i, to + i, size, by.lag, decode);
+    }
+}
+#endif
 
 /* The long difference goes into a tile that stays in the first cache, the short one out of it. */
 static void NAMED(subtract)(const void *words, size_t count, const struct difference by[2],
@@ -139,4 +185,5 @@ static void NAMED(accumulate)(void *data, size_t count, const struct difference 
 }
 
 #undef WORD
+#undef REAL
 #undef NAMED

@@ -2,13 +2,18 @@
 
 #include "base/hash.h"
 #include "codec/predictor.h"
+#include "codec/sparse.h"
 
+#include <fenv.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 enum { FEWEST_TO_SPLIT = 32, FEWEST_TO_COMPRESS = 32, DIFFERENCE_SIZE = 5, NEEDLE = 24 };
 
-/* A plane's stored size tells how it is stored: as it is, as its one repeated byte, or by zstd. */
+#define SPARSE 0x80000000U /* in a plane's size */
+#define FLOATING 0x80U     /* in an order */
+
+/* A plane's size tells how it is stored: as it is, as its one repeated byte, sparse, or by zstd. */
 struct header {
     size_t width;
     struct difference differences[2];
@@ -30,7 +35,8 @@ static void put_header(const struct header *header, uint8_t *out)
     *out++ = (uint8_t)header->width;
     for (int i = 0; i < 2; i++, out += DIFFERENCE_SIZE) {
         uint32_t lag = (uint32_t)header->differences[i].lag;
-        out[0] = (uint8_t)header->differences[i].order;
+        out[0] = (uint8_t)((unsigned)header->differences[i].order |
+                           (header->differences[i].floating ? FLOATING : 0));
         memcpy(out + 1, &lag, sizeof lag);
     }
     memcpy(out, header->sizes, header->width * sizeof *header->sizes);
@@ -45,10 +51,16 @@ static bool get_header(struct cursor *cursor, size_t plain_size, struct header *
     for (int i = 0; i < 2; i++, in += DIFFERENCE_SIZE) {
         uint32_t lag;
         memcpy(&lag, in + 1, sizeof lag);
-        header->differences[i] = (struct difference){lag, in[0]};
-        if (in[0] > MAX_ORDER || lag == 0 || lag > (i == 0 ? MAX_SHORT_LAG : plain_size))
+        header->differences[i] =
+            (struct difference){lag, (int)(in[0] & ~FLOATING), in[0] & FLOATING};
+        if (header->differences[i].order > MAX_ORDER || lag == 0 ||
+            lag > (i == 0 ? MAX_SHORT_LAG : plain_size))
             return false;
     }
+    const struct difference *first = &header->differences[0];
+    if (first->floating ||
+        (first[1].floating && (width < 4 || first->order > 0 || first[1].order == 0)))
+        return false;
     if (width == 0 || width > MAX_WIDTH || (width & (width - 1)) || plain_size % width ||
         !(in = cursor_bytes(cursor, width * sizeof *header->sizes)))
         return false;
@@ -56,27 +68,49 @@ static bool get_header(struct cursor *cursor, size_t plain_size, struct header *
     return true;
 }
 
-/* Whether a sample shows the bytes to be so evenly spread that coding them would gain under 3%. */
-static bool looks_even(const uint8_t *plane, size_t count)
+struct survey {
+    double bytes; /* that coding the plane by frequency would leave */
+    bool many_zeros;
+};
+
+static struct survey survey_plane(const uint8_t *plane, size_t count)
 {
-    enum { RUN = 16, RUNS = 64, SAMPLE = RUN * RUNS };
+    enum { RUN = 8, SAMPLE = 1024 };
     uint16_t histogram[256] = {0};
-    size_t total = count < SAMPLE ? count : SAMPLE;
+    const size_t total = count < SAMPLE ? count : SAMPLE;
     for (size_t run = 0; run * RUN < total; run++) {
         size_t start =
             count <= SAMPLE ? run * RUN : (hash_mix(run + 1) >> 32) * (count - RUN) >> 32;
         for (size_t i = start; i < start + RUN && i < count; i++)
             histogram[plane[i]]++;
     }
-    /* A sample's entropy falls short of the truth by about 255 / (2 ln 2 * its size). */
-    return predictor_entropy(histogram, total) + 184.0 / (double)total > 7.8;
+    /* A sample's entropy falls short of the truth by (symbols - 1) / (2 ln 2 * its size). */
+    int symbols = 0;
+    for (int i = 0; i < 256; i++)
+        symbols += histogram[i] > 0;
+    const double bits = predictor_entropy(histogram, total) + 0.72 * symbols / (double)total;
+    return (struct survey){bits * (double)count / 8, histogram[0] > total / 5};
 }
 
-/* Whether the plane seems to repeat itself: does a piece from its far end come earlier too? */
+/* Whether the plane seems to repeat itself: does a piece from its far end come earlier too? What
+ * repeats with some period does so with each multiple of it, so a look every few words finds it. */
 static bool looks_repetitive(const uint8_t *plane, size_t count)
 {
-    size_t start = count - count / 7;
-    return count < 16 * (size_t)NEEDLE || memmem(plane, start + NEEDLE - 1, plane + start, NEEDLE);
+    const size_t step = count < 16384 ? 8 : 32;
+    const size_t start = (count - count / 7) / step * step;
+    if (count < 16 * (size_t)NEEDLE)
+        return true;
+    for (size_t at = 0; at < start; at += step)
+        if (!memcmp(plane + at, plane + start, 8) && !memcmp(plane + at, plane + start, NEEDLE))
+            return true;
+    return false;
+}
+
+/* Valid until the next call. The workspace outlives a failure, and must not remember it. */
+static void *borrow(struct planes_workspace *workspace, size_t size)
+{
+    buffer_clear(&workspace->scratch);
+    return buffer_room(&workspace->scratch, size);
 }
 
 static cairn_status open_contexts(struct planes_workspace *workspace)
@@ -84,10 +118,14 @@ static cairn_status open_contexts(struct planes_workspace *workspace)
     if (!workspace->matcher)
         workspace->matcher = ZSTD_createCCtx();
     if (!workspace->coder && (workspace->coder = ZSTD_createCCtx()) != NULL) {
-        /* Chance matches in near-noise cost more bits than they save, and most of the time. */
+        /* Chance matches in near-noise cost more bits than they save, and most of the time. A long
+         * step all but ends the search, and is taken if zstd agrees to code the literals still. */
+        const ZSTD_cParameter literal_compression = ZSTD_c_experimentalParam5;
         ZSTD_CCtx_setParameter(workspace->coder, ZSTD_c_compressionLevel, 1);
         ZSTD_CCtx_setParameter(workspace->coder, ZSTD_c_minMatch, 7);
         ZSTD_CCtx_setParameter(workspace->coder, ZSTD_c_hashLog, 6);
+        if (!ZSTD_isError(ZSTD_CCtx_setParameter(workspace->coder, literal_compression, 1)))
+            ZSTD_CCtx_setParameter(workspace->coder, ZSTD_c_targetLength, 4096);
     }
     return workspace->matcher && workspace->coder ? CAIRN_OK : error_memory();
 }
@@ -108,27 +146,60 @@ static cairn_status try_zstd(ZSTD_CCtx *context, const uint8_t *plane, size_t co
     return CAIRN_OK;
 }
 
-/* Stores the plane at `out`, which is not after it. */
-static cairn_status encode_plane(struct planes_workspace *workspace, bool opaque, int level,
-                                 const uint8_t *plane, size_t count, uint8_t *out, uint32_t *size)
+struct plane {
+    const uint8_t *bytes;
+    size_t count;
+    size_t before; /* the stored bytes of the planes before it */
+    bool opaque;   /* it is the whole block, and may be text or anything else */
+};
+
+/* Gives the smallest form worth its time. At level 1, a plane that comes after noise can do little
+ * for the block's ratio, so it may give up some of its own for speed. */
+static cairn_status shrink(struct planes_workspace *workspace, const struct kernels *kernels,
+                           int level, struct plane plane, const uint8_t **stored, uint32_t *size)
 {
-    const uint8_t *stored = plane;
-    cairn_status status = CAIRN_OK;
-    *size = memcmp(plane, plane + 1, count - 1) ? (uint32_t)count : 1;
-    if (*size >= FEWEST_TO_COMPRESS) {
-        size_t bound = ZSTD_compressBound(count);
-        uint8_t *frames = buffer_room(&workspace->scratch, 2 * bound);
-        if (!frames)
-            return error_memory();
-        bool match = opaque || level != 1 || looks_repetitive(plane, count);
-        if (match)
-            status = try_zstd(workspace->matcher, plane, count, frames, &stored, size);
-        if (!status && (!match || level > 1) && !looks_even(plane, count))
-            status = try_zstd(workspace->coder, plane, count, frames + bound, &stored, size);
+    const size_t count = plane.count;
+    const size_t bound = ZSTD_compressBound(count) + sparse_room(count);
+    const double slack = level <= 1 && plane.before >= count / 2 ? (double)plane.before : 0;
+    const struct survey survey = survey_plane(plane.bytes, count);
+    uint8_t *space = borrow(workspace, 2 * bound);
+    if (!space)
+        return error_memory();
+    if (slack > 0 && survey.many_zeros) {
+        const size_t sparse = sparse_encode(kernels, plane.bytes, count, space);
+        if (sparse < count && (double)sparse <= survey.bytes + slack / 24 + (double)count / 32) {
+            *stored = space;
+            *size = (uint32_t)sparse | SPARSE;
+            return CAIRN_OK;
+        }
     }
-    if (stored != out)
-        memmove(out, stored, *size);
+    const bool match = plane.opaque || level > 1 || looks_repetitive(plane.bytes, count);
+    cairn_status status =
+        match ? try_zstd(workspace->matcher, plane.bytes, count, space, stored, size) : CAIRN_OK;
+    if (!status && (!match || level != 1) && survey.bytes + slack / 32 < 0.975 * (double)count)
+        status = try_zstd(workspace->coder, plane.bytes, count, space + bound, stored, size);
     return status;
+}
+
+/* Leaves in `*words` either the plain bytes or, in the workspace, their residuals. */
+static cairn_status predict(struct planes_workspace *workspace, const struct planes_block *block,
+                            struct header *header, const void **words)
+{
+    void *residuals = borrow(workspace, block->size);
+    fenv_t callers;
+    if (!residuals)
+        return error_memory();
+    /* The program may trap exceptions, round another way, or flush tiny numbers to zero. */
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    predictor_choose(*words, block->region, header->width, block->floating, header->differences);
+    if (is_predicted(header)) {
+        block->kernels->subtract(*words, block->size / header->width, header->width,
+                                 header->differences, residuals);
+        *words = residuals;
+    }
+    fesetenv(&callers);
+    return CAIRN_OK;
 }
 
 cairn_status planes_encode(struct planes_workspace *workspace, const struct planes_block *block,
@@ -138,29 +209,28 @@ cairn_status planes_encode(struct planes_workspace *workspace, const struct plan
                                 block->size / block->width < FEWEST_TO_SPLIT ? 1 : block->width};
     size_t count = block->size / header.width;
     cairn_status status = open_contexts(workspace);
+    if (!status)
+        status = predict(workspace, block, &header, &plain);
     if (status)
         return status;
     ZSTD_CCtx_setParameter(workspace->matcher, ZSTD_c_compressionLevel, level);
 
-    predictor_choose(plain, block->region, header.width, header.differences);
-    if (is_predicted(&header)) {
-        void *residuals = buffer_room(&workspace->scratch, block->size);
-        if (!residuals)
-            return error_memory();
-        block->kernels->subtract(plain, count, header.width, header.differences, residuals);
-        plain = residuals;
-    }
-
     /* The planes start where they would lie if none shrank. The noisy ones come first, and stay. */
     uint8_t *out = (uint8_t *)encoded + header_size(header.width);
-    uint8_t *planes[MAX_WIDTH];
-    for (size_t k = 0; k < header.width; k++)
+    uint8_t *planes[MAX_WIDTH] = {out};
+    for (size_t k = 1; k < header.width; k++)
         planes[k] = out + k * count;
     block->kernels->split(plain, count, header.width, planes);
     for (size_t k = 0; !status && k < header.width; k++) {
-        status = encode_plane(workspace, header.width == 1, level, planes[k], count, out,
-                              &header.sizes[k]);
-        out += header.sizes[k];
+        const struct plane plane = {planes[0] + k * count, count, (size_t)(out - planes[0]),
+                                    header.width == 1};
+        const uint8_t *stored = plane.bytes;
+        header.sizes[k] = memcmp(stored, stored + 1, count - 1) ? (uint32_t)count : 1;
+        if (header.sizes[k] >= FEWEST_TO_COMPRESS)
+            status = shrink(workspace, block->kernels, level, plane, &stored, &header.sizes[k]);
+        if (stored != out)
+            memmove(out, stored, header.sizes[k] & ~SPARSE);
+        out += header.sizes[k] & ~SPARSE;
     }
     put_header(&header, encoded);
     *encoded_size = (size_t)(out - (uint8_t *)encoded);
@@ -172,6 +242,17 @@ static cairn_status malformed(void)
     return error_set(CAIRN_ERR_CORRUPT, "it is not valid " PLANES_NAME " data");
 }
 
+static bool expand(struct planes_workspace *workspace, const struct kernels *kernels,
+                   const uint8_t *stored, uint32_t size, uint8_t *plane, size_t count)
+{
+    if (size & SPARSE)
+        return sparse_decode(kernels, cursor_over(stored, size & ~SPARSE), plane, count);
+    if (size > 1)
+        return ZSTD_decompressDCtx(workspace->decoder, plane, count, stored, size) == count;
+    memset(plane, size ? *stored : 0, count);
+    return size == 1;
+}
+
 cairn_status planes_decode(struct planes_workspace *workspace, const struct kernels *kernels,
                            struct cursor encoded, void *plain, size_t size)
 {
@@ -181,21 +262,18 @@ cairn_status planes_decode(struct planes_workspace *workspace, const struct kern
         return malformed();
     if (!workspace->decoder)
         workspace->decoder = ZSTD_createDCtx();
-    uint8_t *scratch = buffer_room(&workspace->scratch, size);
+    uint8_t *scratch = borrow(workspace, sparse_room(size));
     if (!workspace->decoder || !scratch)
         return error_memory();
 
     size_t count = size / header.width;
     for (size_t k = 0; k < header.width; k++) {
-        const uint8_t *stored = planes[k] = cursor_bytes(&encoded, header.sizes[k]);
+        const uint8_t *stored = planes[k] = cursor_bytes(&encoded, header.sizes[k] & ~SPARSE);
         if (!stored)
             return malformed();
         if (header.sizes[k] == count)
             continue;
-        if (header.sizes[k] == 1)
-            memset(scratch, *stored, count);
-        else if (ZSTD_decompressDCtx(workspace->decoder, scratch, count, stored, header.sizes[k]) !=
-                 count)
+        if (!expand(workspace, kernels, stored, header.sizes[k], scratch, count))
             return malformed();
         planes[k] = scratch;
         scratch += count;
@@ -203,8 +281,13 @@ cairn_status planes_decode(struct planes_workspace *workspace, const struct kern
     if (encoded.left > 0)
         return malformed();
     kernels->join(planes, count, header.width, plain);
-    if (is_predicted(&header))
+    if (is_predicted(&header)) {
+        fenv_t callers;
+        fegetenv(&callers);
+        fesetenv(FE_DFL_ENV);
         kernels->accumulate(plain, count, header.width, header.differences);
+        fesetenv(&callers);
+    }
     return CAIRN_OK;
 }
 

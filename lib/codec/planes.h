@@ -15,7 +15,7 @@ enum { PLANES_MAX_HEADER = 11 + 4 * MAX_WIDTH };
 /* One thread's memory. Zeroed, it is ready. */
 struct planes_workspace {
     struct ZSTD_CCtx_s *matcher; /* looks for repeats, as its level says */
-    struct ZSTD_CCtx_s *coder;   /* all but only codes bytes by their frequency */
+    struct ZSTD_CCtx_s *coder;   /* only codes bytes by their frequency */
     struct ZSTD_DCtx_s *decoder;
     struct buffer scratch;
 };
@@ -23,8 +23,9 @@ struct planes_workspace {
 struct planes_block {
     const struct kernels *kernels;
     struct region region;
-    size_t width; /* of a number */
-    size_t size;  /* of the plain bytes */
+    size_t width;  /* of a number */
+    size_t size;   /* of the plain bytes */
+    bool floating; /* the numbers are floats */
 };
 
 /* `encoded` has room for the block and PLANES_MAX_HEADER more. */

@@ -11,6 +11,13 @@ struct sample {
     int orders[2]; /* the highest that the block has room for */
     size_t first;  /* the first word that has all its neighbours */
     size_t count;
+    bool floating; /* the words are floats that the kernels can extrapolate */
+};
+
+struct choice {
+    int orders[2];
+    bool floating;
+    double cost; /* in bits a word */
 };
 
 static uint64_t word_at(const struct sample *sample, size_t index)
@@ -64,33 +71,88 @@ static void tabulate(const struct sample *sample, size_t index, const int orders
         take_differences(table + p, ORDERS, orders[1]);
 }
 
-/* The orders, not both 0, that leave the fewest significant bits. */
-static void best_orders(const struct sample *sample, size_t points, int best[2])
+static double float_of(uint64_t word, size_t width)
 {
-    int64_t bits[ORDERS * ORDERS] = {0};
-    uint64_t table[ORDERS * ORDERS];
+    float narrow;
+    double wide;
+    memcpy(&narrow, &word, sizeof narrow);
+    memcpy(&wide, &word, sizeof wide);
+    return width == sizeof narrow ? (double)narrow : wide;
+}
+
+static uint64_t word_of(double wide, size_t width)
+{
+    const float narrow = (float)wide;
+    uint64_t word = 0;
+    if (width == sizeof narrow)
+        memcpy(&word, &narrow, sizeof narrow);
+    else
+        memcpy(&word, &wide, sizeof wide);
+    return word;
+}
+
+/* residuals[q] becomes what extrapolating floats with order q leaves, but for its rounding. */
+static void extrapolate(const struct sample *sample, size_t index, uint64_t residuals[ORDERS])
+{
+    const uint64_t word = word_at(sample, index);
+    double before[ORDERS];
+    double guess = 0;
+    for (int q = 0; q < sample->orders[1]; q++)
+        before[q] =
+            float_of(word_at(sample, index - (size_t)(q + 1) * sample->lags[1]), sample->width);
+    for (int q = 1; q <= sample->orders[1]; q++) {
+        guess += before[0];
+        residuals[q] = word - word_of(guess, sample->width);
+        for (int k = 0; k < sample->orders[1] - q; k++)
+            before[k] -= before[k + 1];
+    }
+}
+
+static int significant_bits(uint64_t difference, size_t width)
+{
+    return 64 - __builtin_clzll(zigzag(difference, width) | 1);
+}
+
+static void consider(const struct sample *sample, struct choice choice, double bits,
+                     struct choice *best)
+{
+    /* The first words have too few neighbours, and count whole. Extrapolation decodes the fastest,
+     * and its residuals are so alike in length that they take fewer bytes for the same bits. */
+    const double lost = (double)((size_t)choice.orders[0] * sample->lags[0] +
+                                 (size_t)choice.orders[1] * sample->lags[1]) /
+                        (double)sample->count;
+    choice.cost = (1 - lost) * bits + lost * 8 * (double)sample->width;
+    choice.cost =
+        (choice.floating ? 0.95 : 1) * choice.cost + 0.01 * (choice.orders[0] + choice.orders[1]);
+    if (choice.cost < best->cost)
+        *best = choice;
+}
+
+/* The prediction that leaves the fewest significant bits. */
+static struct choice best_choice(const struct sample *sample, size_t points)
+{
+    int bits[ORDERS][ORDERS] = {{0}};
+    int float_bits[ORDERS] = {0};
+    uint64_t table[ORDERS * ORDERS] = {0};
+    struct choice best = {.cost = 1e300};
     for (size_t i = 0; i < points; i++) {
         tabulate(sample, point_at(sample, i), sample->orders, table);
         for (int q = 0; q <= sample->orders[1]; q++)
             for (int p = 0; p <= sample->orders[0]; p++)
-                bits[q * ORDERS + p] +=
-                    64 - __builtin_clzll(zigzag(table[q * ORDERS + p], sample->width) | 1);
+                bits[q][p] += significant_bits(table[q * ORDERS + p], sample->width);
+        if (sample->floating)
+            extrapolate(sample, point_at(sample, i), table);
+        for (int q = 1; sample->floating && q <= sample->orders[1]; q++)
+            float_bits[q] += significant_bits(table[q], sample->width);
     }
-    double least = 1e300;
     for (int q = 0; q <= sample->orders[1]; q++) {
-        for (int p = q == 0; p <= sample->orders[0]; p++) {
-            /* The first words have too few neighbours, and count whole. */
-            double lost = (double)((size_t)p * sample->lags[0] + (size_t)q * sample->lags[1]) /
-                          (double)sample->count;
-            double cost = (1 - lost) * (double)bits[q * ORDERS + p] / (double)points +
-                          lost * 8 * (double)sample->width + 0.01 * (p + q);
-            if (cost < least) {
-                least = cost;
-                best[0] = p;
-                best[1] = q;
-            }
-        }
+        for (int p = q == 0; p <= sample->orders[0]; p++)
+            consider(sample, (struct choice){{p, q}, false, 0}, bits[q][p] / (double)points, &best);
+        if (sample->floating && q > 0)
+            consider(sample, (struct choice){{0, q}, true, 0}, float_bits[q] / (double)points,
+                     &best);
     }
+    return best;
 }
 
 /* Within 0.01, from the float's exponent and a parabola through its fraction. */
@@ -115,16 +177,22 @@ double predictor_entropy(const uint16_t histogram[256], size_t total)
 
 /* Bits say nothing of the words as they are, whose top bytes may be large but all alike. So the
  * last word goes to what the planes will be coded by: their entropy. */
-static bool pays(const struct sample *sample, size_t points, const int orders[2])
+static bool pays(const struct sample *sample, size_t points, struct choice choice)
 {
     uint16_t plain[MAX_WIDTH][256] = {{0}};
     uint16_t predicted[MAX_WIDTH][256] = {{0}};
-    uint64_t table[ORDERS * ORDERS];
+    uint64_t table[ORDERS * ORDERS] = {0};
+    const int cell =
+        choice.floating ? choice.orders[1] : choice.orders[1] * ORDERS + choice.orders[0];
     for (size_t i = 0; i < points; i++) {
-        tabulate(sample, point_at(sample, i), orders, table);
-        uint64_t residual = zigzag(table[orders[1] * ORDERS + orders[0]], sample->width);
+        const uint64_t word = word_at(sample, point_at(sample, i));
+        if (choice.floating)
+            extrapolate(sample, point_at(sample, i), table);
+        else
+            tabulate(sample, point_at(sample, i), choice.orders, table);
+        const uint64_t residual = zigzag(table[cell], sample->width);
         for (size_t k = 0; k < sample->width; k++) {
-            plain[k][table[0] >> 8 * k & 255]++;
+            plain[k][word >> 8 * k & 255]++;
             predicted[k][residual >> 8 * k & 255]++;
         }
     }
@@ -160,19 +228,25 @@ static void find_lags(struct region region, struct sample *sample)
         sample->lags[0] * (size_t)sample->orders[0] + sample->lags[1] * (size_t)sample->orders[1];
 }
 
-void predictor_choose(const void *words, struct region region, size_t width,
+void predictor_choose(const void *words, struct region region, size_t width, bool floating,
                       struct difference differences[2])
 {
     size_t count = (size_t)box_cells(region.ndim, region.box) * region.element_size / width;
-    struct sample sample = {.words = words, .width = width, .lags = {1, 1}, .count = count};
-    int orders[2] = {0, 0};
+    struct sample sample = {.words = words,
+                            .width = width,
+                            .lags = {1, 1},
+                            .count = count,
+                            .floating = floating && width >= 4};
     differences[0] = differences[1] = (struct difference){1, 0};
     if (count < FEWEST_WORDS)
         return;
     find_lags(region, &sample);
-    size_t points = (size_t)larger(8, smaller(48, (int64_t)count / 512));
-    best_orders(&sample, points, orders);
-    if (pays(&sample, 4 * points, orders))
-        for (int i = 0; i < 2; i++)
-            differences[i] = (struct difference){orders[i] ? sample.lags[i] : 1, orders[i]};
+    size_t points = (size_t)larger(8, smaller(32, (int64_t)count / 512));
+    const struct choice choice = best_choice(&sample, points);
+    if (!pays(&sample, 4 * points, choice))
+        return;
+    for (int i = 0; i < 2; i++)
+        differences[i] =
+            (struct difference){choice.orders[i] ? sample.lags[i] : 1, choice.orders[i]};
+    differences[1].floating = choice.floating;
 }

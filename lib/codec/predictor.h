@@ -3,15 +3,17 @@
  * Nearby values of a smooth field share their leading bits, and the bit patterns of floats of one
  * sign and exponent are linear in their values. So differences of the patterns, taken as integers,
  * are small, and integer arithmetic undoes them exactly. The smoother the field, the higher the
- * order that pays; on noise none does. */
+ * order that pays; on noise none does. Where a field crosses many powers of two, extrapolating the
+ * floats themselves does better still. */
 #ifndef CAIRN_CODEC_PREDICTOR_H
 #define CAIRN_CODEC_PREDICTOR_H
 
 #include "codec/kernels.h"
 #include "codec/strided.h"
 
-/* `words` is the region, packed. Both orders are 0 if prediction does not pay. */
-void predictor_choose(const void *words, struct region region, size_t width,
+/* `words` is the region, packed. Both orders are 0 if prediction does not pay. For
+ * `floating` words it needs the default floating-point environment. */
+void predictor_choose(const void *words, struct region region, size_t width, bool floating,
                       struct difference differences[2]);
 
 /* The entropy, in bits a byte, of the `total` bytes that a histogram counts. */

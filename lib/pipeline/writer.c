@@ -123,7 +123,8 @@ static cairn_status write_block(struct packer *packer, const struct task *task)
 
     struct span stored = {room, size};
     if (transformed) {
-        const struct planes_block block = {kernels, region, dtype_number_size(chunk->dtype), size};
+        const struct planes_block block = {kernels, region, dtype_number_size(chunk->dtype), size,
+                                           !dtype_is_integer(chunk->dtype)};
         char *plain = strided_in_place(region, task->item->view);
         if (!plain)
             strided_gather(kernels, region, plain = packer->lane->plain, task->item->view);

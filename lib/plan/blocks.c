@@ -7,8 +7,8 @@ static void grow(int ndim, const int64_t *sizes, int axis, int64_t cells, int64_
 {
     for (int other = 0; other < ndim; other++)
         if (other != axis)
-            cells /= shape[other];
-    shape[axis] = divide_up(sizes[axis], divide_up(sizes[axis], larger(cells, 1)));
+            cells /= larger(shape[other], 1);
+    shape[axis] = divide_up(sizes[axis], larger(divide_up(sizes[axis], larger(cells, 1)), 1));
 }
 
 static void choose_shape(int ndim, const struct view *view, struct block_rule rule, int64_t cells,

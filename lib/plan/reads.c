@@ -48,7 +48,8 @@ static cairn_status add_chunk(struct read_plan *plan, const struct stored_chunk 
     int64_t part[BOX_MAX_LENGTH];
     buffer_clear(&plan->pieces);
     for (size_t i = 0; i < plan->found.size / POINTER_SIZE; i++) {
-        box_intersect(chunk->ndim, chunk->box, targets[i]->box, part);
+        if (!box_intersect(chunk->ndim, chunk->box, targets[i]->box, part))
+            continue;
         if (!checked_add(*missing, -box_cells(chunk->ndim, part), missing))
             *missing = INT64_MIN;
         list_pieces(chunk, part, 0, (struct piece){0, targets[i]}, &plan->pieces);
