@@ -1,0 +1,213 @@
+#include "support/faults.h"
+
+#include "runtime/context.h"
+
+enum { MOST_DESCRIPTORS = 1024, NAME_SIZE = 256 };
+
+struct observations observed;
+
+static file_system *const real = &posix_file_system;
+static struct fault fault;
+static char paths[MOST_DESCRIPTORS][NAME_SIZE];
+static atomic_long open_files;
+
+/* 0, or the negative error that this call is to return. */
+static int strike(enum call call, const char *path)
+{
+    if (!(fault.calls & (int)call) || (fault.path && !strstr(path, fault.path)))
+        return 0;
+    const long turn = observed.matches++ - fault.after;
+    if (turn < 0 || turn >= fault.times)
+        return 0;
+    observed.failures++;
+    return -fault.error;
+}
+
+static size_t allowed(size_t size)
+{
+    return fault.most_bytes && size > fault.most_bytes ? fault.most_bytes : size;
+}
+
+static int faulty_open(file_system *self, const char *path, enum open_mode mode)
+{
+    const bool direct = mode == OPEN_READ_DIRECT || mode == OPEN_WRITE_DIRECT;
+    const int error = strike(direct ? CALL_OPEN_DIRECT : CALL_OPEN, path);
+    const int descriptor = error ? error : real->open(self, path, mode);
+    if (descriptor >= 0) {
+        assert_that(descriptor < MOST_DESCRIPTORS);
+        const size_t size = strlen(path);
+        snprintf(paths[descriptor], NAME_SIZE, "%s",
+                 path + (size < NAME_SIZE ? 0 : size - NAME_SIZE + 1));
+        open_files++;
+    }
+    return descriptor;
+}
+
+/* As on Linux, a close that fails has closed the descriptor. */
+static int faulty_close(file_system *self, int descriptor)
+{
+    const int error = strike(CALL_CLOSE, paths[descriptor]);
+    assert_that(real->close(self, descriptor) == 0);
+    open_files--;
+    return error;
+}
+
+static int64_t faulty_read(file_system *self, int descriptor, void *data, size_t size,
+                           int64_t offset)
+{
+    const int error = strike(CALL_READ, paths[descriptor]);
+    const int64_t done = error ? error : real->read(self, descriptor, data, allowed(size), offset);
+    observed.bytes_read += done > 0 ? done : 0;
+    return done;
+}
+
+static int64_t faulty_write(file_system *self, int descriptor, const void *data, size_t size,
+                            int64_t offset)
+{
+    const int error = strike(CALL_WRITE, paths[descriptor]);
+    const int64_t done = error ? error : real->write(self, descriptor, data, allowed(size), offset);
+    observed.bytes_written += done > 0 ? done : 0;
+    return done;
+}
+
+static int faulty_sync(file_system *self, int descriptor)
+{
+    (void)self;
+    observed.syncs++;
+    return strike(CALL_SYNC, paths[descriptor]);
+}
+
+static int faulty_stat(file_system *self, const char *path, struct file_facts *facts)
+{
+    const int error = strike(CALL_STAT, path);
+    return error ? error : real->stat(self, path, facts);
+}
+
+static int faulty_stat_open(file_system *self, int descriptor, struct file_facts *facts)
+{
+    const int error = strike(CALL_STAT, paths[descriptor]);
+    return error ? error : real->stat_open(self, descriptor, facts);
+}
+
+static int faulty_make_directory(file_system *self, const char *path)
+{
+    const int error = strike(CALL_MAKE_DIRECTORY, path);
+    return error ? error : real->make_directory(self, path);
+}
+
+static int faulty_remove_directory(file_system *self, const char *path)
+{
+    const int error = strike(CALL_REMOVE, path);
+    return error ? error : real->remove_directory(self, path);
+}
+
+static int faulty_list(file_system *self, const char *path, struct buffer *names)
+{
+    const int error = strike(CALL_LIST, path);
+    return error ? error : real->list(self, path, names);
+}
+
+static int faulty_rename(file_system *self, const char *from, const char *to)
+{
+    const int error = strike(CALL_RENAME, from);
+    const int result = error && !fault.performed ? error : real->rename(self, from, to);
+    observed.renames += result == 0;
+    return error ? error : result;
+}
+
+static int faulty_unlink(file_system *self, const char *path)
+{
+    const int error = strike(CALL_REMOVE, path);
+    return error ? error : real->unlink(self, path);
+}
+
+static void faulty_advise(file_system *self, int descriptor, enum advice advice, int64_t offset,
+                          int64_t size)
+{
+    if (!fault.no_advice && advice != ADVISE_WRITE_BACK)
+        real->advise(self, descriptor, advice, offset, size);
+}
+
+/* A queue that moves a request's bytes as late as it may, so that a buffer reused early shows. */
+static int queue_submit(struct io_queue *queue, struct io_request *request)
+{
+    (void)queue;
+    request->done = false;
+    return 0;
+}
+
+static void queue_wait(struct io_queue *queue, struct io_request *request)
+{
+    (void)queue;
+    request->result =
+        request->write
+            ? faulty_write(real, request->descriptor, request->data, request->size, request->offset)
+            : faulty_read(real, request->descriptor, request->data, request->size, request->offset);
+    request->done = true;
+}
+
+static void queue_close(struct io_queue *queue)
+{
+    (void)queue;
+    open_files--;
+}
+
+static struct io_queue *faulty_open_queue(file_system *self, int depth)
+{
+    static struct io_queue queue = {
+        .submit = queue_submit, .wait = queue_wait, .close = queue_close};
+    (void)self;
+    (void)depth;
+    open_files += !fault.no_queue;
+    return fault.no_queue ? NULL : &queue;
+}
+
+static void faulty_pause(file_system *self, double seconds)
+{
+    (void)self;
+    observed.paused += seconds;
+}
+
+void faults_install(cairn_context *target)
+{
+    static struct file_system table;
+    table = posix_file_system;
+    table.open = faulty_open;
+    table.close = faulty_close;
+    table.read = faulty_read;
+    table.write = faulty_write;
+    table.sync = faulty_sync;
+    table.stat = faulty_stat;
+    table.stat_open = faulty_stat_open;
+    table.make_directory = faulty_make_directory;
+    table.remove_directory = faulty_remove_directory;
+    table.list = faulty_list;
+    table.rename = faulty_rename;
+    table.unlink = faulty_unlink;
+    table.advise = faulty_advise;
+    table.open_queue = faulty_open_queue;
+    table.pause = faulty_pause;
+    target->pipeline.files = &table;
+    faults_clear();
+}
+
+void faults_set(struct fault next)
+{
+    fault = next;
+    observed = (struct observations){0};
+}
+
+void faults_set_on(int victim, struct fault next)
+{
+    faults_set(rank == victim ? next : (struct fault){0});
+}
+
+void faults_clear(void)
+{
+    faults_set((struct fault){0});
+}
+
+long faults_open_files(void)
+{
+    return open_files;
+}
