@@ -1,6 +1,7 @@
 /* Each set of kernels against loops that follow the definitions, and so against each other. */
 #include "base/unit.h"
 
+#include <math.h>
 #include <xxhash.h>
 
 #include "codec/kernels.h"
@@ -96,6 +97,126 @@ TEST(differences_follow_the_definition_and_are_undone)
     }
 }
 
+/* Every operation passes through memory, so that it is rounded and none is fused. */
+static double rounded(double value, size_t width)
+{
+    volatile double stored = width == 4 ? (double)(float)value : value;
+    return stored;
+}
+
+static uint64_t naive_guess(const uint8_t *word, size_t width, size_t lag, int order)
+{
+    double x[MAX_ORDER] = {0};
+    float narrow;
+    uint64_t bits = 0;
+    for (size_t k = 0; k < (size_t)order; k++) {
+        memcpy(width == 4 ? (void *)&narrow : &x[k], word - (k + 1) * lag * width, width);
+        x[k] = width == 4 ? (double)narrow : x[k];
+    }
+#define R(value) rounded(value, width)
+    const double guesses[] = {
+        0,
+        x[0],
+        R(R(2 * x[0]) - x[1]),
+        R(R(3 * R(x[0] - x[1])) + x[2]),
+        R(R(R(4 * R(x[0] + x[2])) - R(6 * x[1])) - x[3]),
+        R(R(5 * R(R(x[0] - x[3]) + R(2 * R(x[2] - x[1])))) + x[4]),
+    };
+    narrow = (float)guesses[order];
+    memcpy(&bits, width == 4 ? (const void *)&narrow : &guesses[order], width);
+    return isnan(guesses[order]) ? 0 : bits;
+}
+
+/* Floats of like size, whose sums round, among zeros, infinities, NaNs and the extremes. */
+static void random_floats(uint8_t *words, size_t count, size_t width)
+{
+    const int fraction_bits = width == 4 ? 23 : 52;
+    const int64_t top = width == 4 ? 255 : 2047;
+    const int64_t usual = NUMBERS(0, top / 2, top - 3)[random_in(0, 2)];
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t exponent = (uint64_t)(usual + random_in(0, 3) + random_in(0, 1) * (top + 1));
+        const uint64_t bits = exponent << fraction_bits |
+                              (random_in(0, 5) ? random_bits() >> (64 - fraction_bits) : 0);
+        memcpy(words + i * width, &bits, width);
+    }
+}
+
+TEST(extrapolation_rounds_as_specified_and_is_undone)
+{
+    static uint8_t floats[ROOM];
+    for (int round = 0; round < 400; round++) {
+        const size_t width = (size_t)4 << random_in(0, 1);
+        const size_t count = random_count(round);
+        const struct difference by[2] = {
+            {1, 0}, {(size_t)random_in(1, 40), (int)random_in(1, MAX_ORDER), true}};
+        random_floats(floats + 1, count, width);
+        clear();
+        for (size_t i = 0; i < count; i++) {
+            const uint8_t *at = floats + 1 + i * width;
+            uint64_t word = 0;
+            memcpy(&word, at, width);
+            word -= naive_guess(at, width, by[1].lag,
+                                (int)smaller(by[1].order, (int64_t)(i / by[1].lag)));
+            word = word >> (8 * width - 1) & 1 ? ~word * 2 + 1 : word * 2;
+            memcpy(wanted + 3 + i * width, &word, width);
+        }
+        kernels->subtract(floats + 1, count, width, by, output + 3);
+        assert_as_wanted();
+
+        memcpy(wanted + 3, floats + 1, count * width);
+        kernels->accumulate(output + 3, count, width, by);
+        assert_as_wanted();
+    }
+}
+
+TEST(squeezing_drops_zeros_and_spreading_puts_them_back)
+{
+    for (int round = 0; round < 400; round++) {
+        const size_t count = random_count(round);
+        const int64_t density = random_in(0, 8);
+        uint8_t *bytes = allocate(count);
+        uint8_t *kept = allocate(count);
+        size_t size = 0;
+        clear();
+        memset(wanted, 0, (count + 7) / 8);
+        for (size_t i = 0; i < count; i++) {
+            bytes[i] = random_in(0, 7) < density ? input[i] : 0;
+            wanted[i / 8] |= (uint8_t)((bytes[i] != 0) << i % 8);
+            size += bytes[i] != 0;
+        }
+        assert_int_equal(kernels->squeeze(bytes, count, output, kept), size);
+        assert_as_wanted();
+        for (size_t i = 0, taken = 0; i < count; i++)
+            assert_true(bytes[i] == 0 || bytes[i] == kept[taken++]);
+
+        uint8_t *exact = memcpy(allocate(size), kept, size);
+        assert_int_equal(kernels->spread(output, exact, size, memset(kept, 0xee, count), count),
+                         size);
+        assert_memory_equal(kept, bytes, count);
+        if (size > 0)
+            assert_int_equal(kernels->spread(output, exact + 1, size - 1, kept, count), SIZE_MAX);
+        free(exact);
+        free(kept);
+        free(bytes);
+    }
+}
+
+TEST(streaming_copies_rows_at_any_alignment)
+{
+    for (int round = 0; round < 400; round++) {
+        const int64_t rows = random_in(1, 9);
+        const int64_t size = random_in(1, round % 2 ? 200 : 5000);
+        const int64_t pitch = size + random_in(0, 70);
+        const int64_t start = random_in(0, 63);
+        clear();
+        for (int64_t row = 0; row < rows; row++)
+            memcpy(wanted + start + row * pitch, input + row * size, (size_t)size);
+        kernels->stream((char *)output + start, pitch, (const char *)input, size, rows,
+                        (size_t)size);
+        assert_as_wanted();
+    }
+}
+
 TEST(transposing_swaps_rows_and_columns)
 {
     for (int round = 0; round < 400; round++) {
@@ -121,6 +242,9 @@ int main(void)
         cmocka_unit_test(checksum_is_xxh3),
         cmocka_unit_test(plane_k_is_byte_k_of_each_word),
         cmocka_unit_test(differences_follow_the_definition_and_are_undone),
+        cmocka_unit_test(extrapolation_rounds_as_specified_and_is_undone),
+        cmocka_unit_test(squeezing_drops_zeros_and_spreading_puts_them_back),
+        cmocka_unit_test(streaming_copies_rows_at_any_alignment),
         cmocka_unit_test(transposing_swaps_rows_and_columns),
     };
     random_fill(input, ROOM);

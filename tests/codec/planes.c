@@ -1,14 +1,16 @@
 #include "base/unit.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <zstd.h>
 
 #include "codec/planes.h"
 
 enum { ROOM = 512 * 1024 };
-enum kind { NOISE, CONSTANT, SMOOTH, RAMP, SPARSE, PERIODIC, KINDS };
+enum kind { NOISE, CONSTANT, SMOOTH, WAVE, RAMP, SPARSE, SPIKY, PERIODIC, KINDS };
 
 static struct planes_workspace workspace;
+
 static uint8_t plain[ROOM];
 static uint8_t encoded[ROOM + PLANES_MAX_HEADER];
 
@@ -35,6 +37,16 @@ static uint64_t smooth_word(size_t i, size_t row, size_t width)
     return word;
 }
 
+/* Doubles that are smooth down the columns alone, where they cross many powers of two. */
+static uint64_t wave_word(size_t i, size_t row)
+{
+    const size_t down = i / row;
+    const double value = sin(0.1 * (double)down + (double)(i % row * (i % row)));
+    uint64_t word;
+    memcpy(&word, &value, sizeof word);
+    return word;
+}
+
 static void fill(enum kind kind, size_t size, size_t row, size_t width)
 {
     for (size_t i = 0; i < size / width; i++) {
@@ -42,7 +54,9 @@ static void fill(enum kind kind, size_t size, size_t row, size_t width)
         const uint64_t word = kind == NOISE      ? noise
                               : kind == CONSTANT ? 0x0102030405060708U
                               : kind == SMOOTH   ? smooth_word(i, row, width)
+                              : kind == WAVE     ? wave_word(i, row)
                               : kind == RAMP     ? i * 3 - 1000
+                              : kind == SPIKY    ? (noise >> 59 ? noise & 255 : noise)
                               : kind == SPARSE   ? (noise >> 59 ? 0 : noise)
                                                  : (i % 37 + 1) * 0x9e3779b97f4a7c15U;
         memcpy(plain + i * width, &word, width);
@@ -64,7 +78,11 @@ static size_t round_trip(enum kind kind, const int64_t sizes[3], size_t element_
 {
     const int64_t box[] = {3, 0, 5, sizes[0], sizes[1], sizes[2]};
     const size_t size = (size_t)product(3, sizes) * element_size;
-    const struct planes_block block = {kernels_best(), {3, box, element_size}, width, size};
+    const struct planes_block block = {kernels_best(),
+                                       {3, box, element_size},
+                                       width,
+                                       size,
+                                       .floating = width >= 4 && kind != RAMP};
     size_t encoded_size;
     fill(kind, size, (size_t)sizes[2], width);
     void *room = allocate(size + PLANES_MAX_HEADER);
@@ -86,7 +104,7 @@ TEST(any_block_comes_back_bit_for_bit)
         int64_t sizes[3];
         for (int axis = 0; axis < 3; axis++)
             sizes[axis] = random_in(1, random_in(0, 2) ? 28 : 3);
-        round_trip((enum kind)(round % KINDS), sizes,
+        round_trip((enum kind)random_in(0, KINDS - 1), sizes,
                    width > 1 && round % 5 == 0 ? 2 * width : width, width, levels[round % 7]);
     }
 }
@@ -103,6 +121,23 @@ TEST(smooth_fields_take_far_less_than_zstd_alone_needs)
         assert_in_range(size, 1,
                         ZSTD_compress(encoded, sizeof encoded, plain, 65536 * width, 1) * 2 / 3);
     }
+}
+
+TEST(extrapolation_neither_feels_nor_changes_the_callers_rounding)
+{
+    enum { SIZE = 128 * 256 * 8 };
+    static uint8_t decoded[SIZE];
+
+    fesetround(FE_UPWARD);
+    const size_t size = round_trip(WAVE, NUMBERS(1, 128, 256), 8, 8, 1);
+    assert_int_equal(fegetround(), FE_UPWARD);
+    fesetround(FE_DOWNWARD);
+    const cairn_status status = decode(encoded, size, decoded, SIZE);
+    fesetround(FE_TONEAREST);
+
+    assert_ok(status);
+    assert_true(encoded[6] & 128);
+    assert_memory_equal(decoded, plain, SIZE);
 }
 
 TEST(regular_data_all_but_vanishes)
@@ -132,8 +167,9 @@ TEST(a_block_written_from_the_specification_decodes)
 
 TEST(fields_out_of_range_are_refused)
 {
-    static const uint8_t changes[][2] = {{0, 0}, {0, 3}, {0, 16}, {1, 6},  {2, 0},  {2, 17},
-                                         {6, 6}, {7, 0}, {7, 9},  {11, 0}, {11, 3}, {14, 255}};
+    static const uint8_t changes[][2] = {{0, 0},  {0, 3}, {0, 16},  {1, 6},   {2, 0},
+                                         {2, 17}, {6, 6}, {1, 129}, {6, 129}, {14, 128},
+                                         {7, 0},  {7, 9}, {11, 0},  {11, 3},  {14, 255}};
     uint8_t bytes[sizeof example + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         memcpy(bytes, example, sizeof example);
@@ -145,10 +181,10 @@ TEST(fields_out_of_range_are_refused)
     assert_fails(decode(example, sizeof example, plain, 9), CAIRN_ERR_CORRUPT, "planes");
 }
 
-TEST(cut_or_garbled_blocks_stay_within_their_memory)
+static void cut_and_garble(enum kind kind)
 {
     enum { SIZE = 20 * 30 * 4 };
-    const size_t size = round_trip(SMOOTH, NUMBERS(1, 20, 30), 4, 4, 1);
+    const size_t size = round_trip(kind, NUMBERS(1, 20, 30), 4, 4, 1);
     void *to = allocate(SIZE);
     for (size_t at = 0; at < size; at++) {
         const uint8_t flip = (uint8_t)random_in(1, 255);
@@ -161,12 +197,19 @@ TEST(cut_or_garbled_blocks_stay_within_their_memory)
     free(to);
 }
 
+TEST(cut_or_garbled_blocks_stay_within_their_memory)
+{
+    cut_and_garble(SMOOTH);
+    cut_and_garble(SPIKY);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_block_comes_back_bit_for_bit),
         cmocka_unit_test(the_highest_level_comes_back_too),
         cmocka_unit_test(smooth_fields_take_far_less_than_zstd_alone_needs),
+        cmocka_unit_test(extrapolation_neither_feels_nor_changes_the_callers_rounding),
         cmocka_unit_test(regular_data_all_but_vanishes),
         cmocka_unit_test(noise_grows_by_under_a_thousandth),
         cmocka_unit_test(a_block_written_from_the_specification_decodes),

@@ -95,7 +95,7 @@ TEST(copies_move_each_cell_and_touch_nothing_else)
             box[ndim + axis] = random_in(0, 5) ? random_in(1, longest[ndim]) : 1;
         }
         check_copies(round % 2 ? kernels_best() : &portable_kernels,
-                     (struct region){ndim, box, (size_t)1 << random_in(0, 4)});
+                     (struct region){ndim, box, (size_t)1 << random_in(0, 4), round % 3 == 0});
     }
 }
 

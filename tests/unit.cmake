@@ -1,0 +1,36 @@
+# The unit tests: one process each, in folders that mirror lib/.
+function(cairn_unit_test path)
+  string(REPLACE "/" "_" name unit_${path})
+  add_executable(${name} ${path}.c ${ARGN})
+  cairn_warnings(${name})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE cairn_objects PkgConfig::CMOCKA)
+  add_test(NAME unit/${path} COMMAND ${name})
+  set_tests_properties(unit/${path} PROPERTIES LABELS unit TIMEOUT 300 ENVIRONMENT CAIRN_OPTIONS=)
+endfunction()
+
+foreach(path base/bytes base/containers base/options base/text
+             model/dtype model/key model/metadata model/state
+             os/paths os/topology os/workers
+             codec/extensions codec/kernels codec/planes codec/strided
+             plan/blocks plan/global plan/reads plan/tiling)
+  cairn_unit_test(${path})
+endforeach()
+cairn_unit_test(format/damage format/image.c)
+cairn_unit_test(format/pages format/image.c)
+cairn_unit_test(format/golden format/golden_keys.c)
+
+set(golden ${CMAKE_CURRENT_SOURCE_DIR}/data/golden)
+target_compile_definitions(unit_format_golden PRIVATE GOLDEN="${golden}")
+
+# Built so that it keeps compiling. No test runs it: see data/golden/README.md.
+add_executable(write_golden format/write_golden.c format/golden_keys.c)
+cairn_warnings(write_golden)
+target_link_libraries(write_golden PRIVATE cairn)
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME unit/format/reader
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/format/test_reader.py)
+  set_tests_properties(unit/format/reader PROPERTIES LABELS unit TIMEOUT 300)
+endif()
