@@ -12,8 +12,8 @@ enum { LANES = 5 };
 static struct workers *workers;
 
 struct visit {
-    int runs;
     pthread_t thread;
+    int runs;
     bool takes_signals;
 };
 
@@ -34,7 +34,7 @@ static cairn_status record(void *job, int lane)
     struct visit *visit = (struct visit *)job + lane;
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    *visit = (struct visit){visit->runs + 1, pthread_self(), !sigismember(&blocked, SIGTERM)};
+    *visit = (struct visit){pthread_self(), visit->runs + 1, !sigismember(&blocked, SIGTERM)};
     return CAIRN_OK;
 }
 
