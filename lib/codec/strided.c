@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { SHORTEST_STREAMED = 512 };
+enum { LONGEST_INLINED = 256, SHORTEST_STREAMED = 512 };
 
 struct axis {
     int64_t size;
@@ -70,6 +70,21 @@ copy_runs(char *to, const char *from, struct axis outer, struct axis inner, size
             memcpy(to + i * outer.to + j * inner.to, from + i * outer.from + j * inner.from, run);
 }
 
+/* For runs of 16 bytes or more that are too short to pay for a call. The last move may overlap. */
+static void copy_short_runs(char *to, const char *from, struct axis outer, struct axis inner,
+                            size_t run)
+{
+    for (int64_t i = 0; i < outer.size; i++) {
+        for (int64_t j = 0; j < inner.size; j++) {
+            char *target = to + i * outer.to + j * inner.to;
+            const char *source = from + i * outer.from + j * inner.from;
+            for (size_t at = 0; at + 16 < run; at += 16)
+                memcpy(target + at, source + at, 16);
+            memcpy(target + run - 16, source + run - 16, 16);
+        }
+    }
+}
+
 static void copy_plane(char *to, const char *from, struct axis outer, struct axis inner, size_t run)
 {
     switch (run) {
@@ -89,7 +104,10 @@ static void copy_plane(char *to, const char *from, struct axis outer, struct axi
         copy_runs(to, from, outer, inner, 16);
         break;
     default:
-        copy_runs(to, from, outer, inner, run);
+        if (run > 16 && run <= LONGEST_INLINED)
+            copy_short_runs(to, from, outer, inner, run);
+        else
+            copy_runs(to, from, outer, inner, run);
     }
 }
 

@@ -33,6 +33,15 @@ struct packer {
     struct buffer extents; /* of struct extent *: those in the slot, with offsets from its start */
 };
 
+struct block_rule writer_block_rule(const struct options *options, const struct chain *chain)
+{
+    /* The predictor wants large blocks of long rows; a plain copy wants memory to stay in the
+     * cache. */
+    if (chain->compress)
+        return (struct block_rule){.bytes = pipeline_block_size(options), .row = 256};
+    return (struct block_rule){.bytes = pipeline_block_size(options), .row = 32, .span = 128 * KIB};
+}
+
 static int64_t reserve(struct writer *writer, size_t size, struct extent *last)
 {
     int64_t padded = round_up((int64_t)size, writer->target->alignment);
@@ -160,15 +169,6 @@ static cairn_status run_lane(void *job, int number)
     return status;
 }
 
-static bool is_interleaved(const struct write_item *item)
-{
-    const int ndim = item->chunk.ndim;
-    for (int axis = 0; axis < ndim; axis++)
-        if (llabs(item->view->strides[axis]) <= (int64_t)cairn_dtype_size(item->chunk.dtype))
-            return false;
-    return ndim > 0;
-}
-
 /* The fields of an array of structs are written block by block in the order of memory, so that the
  * first brings the structs into the cache for the others. A load then finds them in that order. */
 static cairn_status list_tasks(struct writer *writer, const struct write_item *items, size_t count)
@@ -176,7 +176,9 @@ static cairn_status list_tasks(struct writer *writer, const struct write_item *i
     int64_t box[BOX_MAX_LENGTH];
     for (const struct write_item *item = items; item < items + count; item++) {
         const struct stored_chunk *chunk = &item->chunk;
-        const bool interleaved = is_interleaved(item);
+        const size_t element_size = cairn_dtype_size(chunk->dtype);
+        const bool interleaved =
+            blocks_spacing(chunk->ndim, item->view, element_size) > (int64_t)element_size;
         for (struct task task = {0, item, 0};
              task.block < chunk->block_count && !writer->tasks.failed; task.block++) {
             if (interleaved) {

@@ -20,6 +20,8 @@ struct write_target {
     int64_t alignment; /* of each extent that is reserved; writer_run sets it */
 };
 
+/* How chunks are best cut for writing. */
+struct block_rule writer_block_rule(const struct options *options, const struct chain *chain);
 /* Fills in each item's extents. The data is written, but not synced. */
 cairn_status writer_run(struct pipeline *pipeline, const struct options *options,
                         const struct chain *chain, struct write_item *items, size_t count,

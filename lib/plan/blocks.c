@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define SMALLEST_SPACED_BLOCK (16 * KIB)
+
 /* Lengthens the block along an axis as far as `cells` allows, in steps of even size. */
 static void grow(int ndim, const int64_t *sizes, int axis, int64_t cells, int64_t *shape)
 {
@@ -35,6 +37,15 @@ static void choose_shape(int ndim, const struct view *view, struct block_rule ru
     }
 }
 
+int64_t blocks_spacing(int ndim, const struct view *view, size_t element_size)
+{
+    int64_t spacing = INT64_MAX;
+    for (int axis = 0; axis < ndim; axis++)
+        if (view->box[ndim + axis] > 1)
+            spacing = smaller(spacing, llabs(view->strides[axis]));
+    return spacing == INT64_MAX ? (int64_t)element_size : larger(spacing, (int64_t)element_size);
+}
+
 cairn_status blocks_cut(const struct state_item *item, const struct view *view,
                         struct block_rule rule, struct arena *arena, struct write_item *cut)
 {
@@ -44,6 +55,10 @@ cairn_status blocks_cut(const struct state_item *item, const struct view *view,
         .chunk = {&item->key, item->dtype, ndim, view->box, view->box + ndim, .block_count = 1},
         .view = view,
     };
+    const int64_t spacing = blocks_spacing(ndim, view, (size_t)element_size);
+    if (rule.span > 0 && spacing > element_size)
+        rule.bytes =
+            smaller(rule.bytes, larger(SMALLEST_SPACED_BLOCK, rule.span / spacing * element_size));
     if (box_cells(ndim, view->box) * element_size <= rule.bytes)
         return CAIRN_OK;
     int64_t *shape = arena_array(arena, (size_t)ndim, sizeof *shape);

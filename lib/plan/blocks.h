@@ -15,11 +15,17 @@ struct block_rule {
     int64_t bytes; /* at most */
     /* Cells of the last axis that a block keeps together even where memory lies the other way. */
     int64_t row;
+    /* If not 0, the block of a chunk whose cells lie apart spans about this much memory, so that it
+     * is still in the cache for the blocks of the chunks in between. */
+    int64_t span;
 };
 
 /* A row so long that blocks are slabs, and do not depend on how memory lies. */
 #define BLOCK_ROW_MAJOR INT64_MAX
 
+/* The bytes from a cell to its nearest neighbour in memory: the element's size, unless they lie
+ * apart. */
+int64_t blocks_spacing(int ndim, const struct view *view, size_t element_size);
 /* Describes a chunk that is not empty, and chooses its blocks' shape: that which reads memory in
  * the longest runs. Its extents are left to be allocated. */
 cairn_status blocks_cut(const struct state_item *item, const struct view *view,

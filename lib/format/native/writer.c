@@ -53,11 +53,7 @@ static cairn_status native_place(struct format_writer *writer, const struct stat
         buffer_put_string(&writer->values, view->origin, size);
         return buffer_status(&writer->values);
     }
-    /* The predictor wants long rows; a plain copy wants long runs of memory. */
-    const struct block_rule rule = {pipeline_block_size(save->options),
-                                    getenv("X_ROW")         ? atoi(getenv("X_ROW"))
-                                    : save->chain->compress ? 256
-                                                            : 32};
+    const struct block_rule rule = writer_block_rule(save->options, save->chain);
     struct write_item *cut = buffer_extend(&writer->items, sizeof *cut);
     cairn_status status = cut ? blocks_cut(item, view, rule, &writer->arena, cut) : error_memory();
     if (!status && !(cut->chunk.blocks = arena_array(&writer->arena, (size_t)cut->chunk.block_count,
