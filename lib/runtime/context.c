@@ -125,7 +125,7 @@ cairn_status cairn_finalize(cairn_context *context)
     if (!context)
         return CAIRN_OK;
     cairn_status status = comm_begin(&context->comm, CAIRN_OK, "cairn_finalize", "");
-    if (status == CAIRN_ERR_ARGUMENT)
+    if (status && status != CAIRN_ERR_MPI)
         return status; /* the others are in another call, and freeing MPI's objects is collective */
     cairn_status closed = release(context);
     free(context);
