@@ -1,6 +1,7 @@
 #include "plan/reads.h"
 
 #include "base/sort.h"
+#include "plan/tiling.h"
 
 #define POINTER_SIZE sizeof(const struct view *)
 
@@ -42,7 +43,7 @@ static void list_pieces(const struct stored_chunk *chunk, const int64_t *part, i
 
 /* `plan->found` holds the views that meet the chunk. Takes what they receive off `*missing`. */
 static cairn_status add_chunk(struct read_plan *plan, const struct stored_chunk *chunk,
-                              int64_t *missing)
+                              uint64_t *missing)
 {
     const struct view **targets = plan->found.data;
     int64_t part[BOX_MAX_LENGTH];
@@ -50,8 +51,7 @@ static cairn_status add_chunk(struct read_plan *plan, const struct stored_chunk 
     for (size_t i = 0; i < plan->found.size / POINTER_SIZE; i++) {
         if (!box_intersect(chunk->ndim, chunk->box, targets[i]->box, part))
             continue;
-        if (!checked_add(*missing, -box_cells(chunk->ndim, part), missing))
-            *missing = INT64_MIN;
+        *missing = tiling_subtract(*missing, chunk->ndim, part);
         list_pieces(chunk, part, 0, (struct piece){0, targets[i]}, &plan->pieces);
     }
     struct piece *pieces = plan->pieces.data;
@@ -76,7 +76,7 @@ static bool find_targets(struct read_plan *plan, const int64_t *box)
 }
 
 static cairn_status add_page(struct read_plan *plan, const struct entry *entry, size_t number,
-                             int64_t *missing)
+                             uint64_t *missing)
 {
     struct chunk_list *list = entry->list;
     const struct chunk_page *page = &list->pages[number];
@@ -97,17 +97,18 @@ cairn_status reads_add_item(struct read_plan *plan, const struct entry *entry,
                             const struct state_item *item)
 {
     const struct chunk_list *list = entry->list;
-    int64_t missing = 0;
+    uint64_t missing = 0; /* the weight of the cells that no stored chunk has filled */
     buffer_clear(&plan->wanted);
     for (const struct state_chunk *chunk = item->chunks; chunk; chunk = chunk->next) {
         const struct view *view = &chunk->view;
-        if (view->origin)
-            buffer_put(&plan->wanted, &view, POINTER_SIZE);
-        missing += box_cells(item->ndim, view->box);
+        if (!view->origin)
+            continue;
+        buffer_put(&plan->wanted, &view, POINTER_SIZE);
+        missing = tiling_add(missing, item->ndim, view->box);
+        plan->bytes += box_cells(item->ndim, view->box) * (int64_t)cairn_dtype_size(item->dtype);
     }
-    plan->bytes += missing * (int64_t)cairn_dtype_size(item->dtype);
-    if (missing == 0 || entry->value)
-        return CAIRN_OK;
+    if (plan->wanted.size == 0 || entry->value)
+        return buffer_status(&plan->wanted);
 
     cairn_status status = buffer_status(&plan->wanted);
     if (!status)

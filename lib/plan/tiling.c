@@ -30,13 +30,23 @@ static uint64_t box_weight(int ndim, const int64_t *box)
     return weight;
 }
 
+uint64_t tiling_add(uint64_t sum, int ndim, const int64_t *box)
+{
+    return reduce(sum + box_weight(ndim, box));
+}
+
+uint64_t tiling_subtract(uint64_t sum, int ndim, const int64_t *box)
+{
+    return reduce(sum + PRIME - box_weight(ndim, box));
+}
+
 static bool tiles(int ndim, const int64_t *region, const int64_t *boxes, size_t count)
 {
     int64_t common[BOX_MAX_LENGTH];
     uint64_t sum = 0;
     for (size_t i = 0; i < count; i++)
         if (box_intersect(ndim, region, boxes + 2 * (size_t)ndim * i, common))
-            sum = reduce(sum + box_weight(ndim, common));
+            sum = tiling_add(sum, ndim, common);
     return sum == box_weight(ndim, region);
 }
 

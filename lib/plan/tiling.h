@@ -16,6 +16,9 @@ struct tiling_fault {
     size_t boxes[2]; /* the first that overlap there */
 };
 
+/* A sum of weights with the box's added, or taken away. A sum starts at 0. */
+uint64_t tiling_add(uint64_t sum, int ndim, const int64_t *box);
+uint64_t tiling_subtract(uint64_t sum, int ndim, const int64_t *box);
 /* The boxes fit in the shape. If they do not tile it, returns false and a cell that shows why. */
 bool tiling_check(int ndim, const int64_t *shape, const int64_t *boxes, size_t count,
                   struct tiling_fault *fault);

@@ -34,8 +34,9 @@ cairn_status checkpoint_open(cairn_checkpoint *checkpoint, cairn_context *contex
 void checkpoint_release(cairn_checkpoint *checkpoint);
 /* Files that are missing or wrong are no damage if the checkpoint has been replaced meanwhile. */
 cairn_status checkpoint_explain(cairn_checkpoint *checkpoint, cairn_status status);
-/* Reads a whole entry into packed memory, on this rank alone. */
+/* Reads a whole entry into packed memory, on this rank alone. If `*data` is NULL it is
+ * allocated, with a zero byte after it, once the files have shown that there is so much. */
 cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct entry *entry,
-                                   void *data);
+                                   void **data);
 
 #endif

@@ -121,7 +121,7 @@ cairn_status cairn_get_int(cairn_checkpoint *checkpoint, const char *key, int64_
     if (!status && (entry->list->ndim > 0 || !dtype_is_integer(entry->dtype)))
         return not_a(entry, "an integer");
     if (!status)
-        status = checkpoint_read_entry(checkpoint, entry, &element);
+        status = checkpoint_read_entry(checkpoint, entry, &(void *){&element});
     if (!status && !dtype_to_int(entry->dtype, &element, &number))
         return not_a(entry, "an int64, for it is too large");
     if (!status)
@@ -146,7 +146,7 @@ cairn_status cairn_get_float(cairn_checkpoint *checkpoint, const char *key, doub
         (entry->list->ndim > 0 || cairn_dtype_decode(entry->dtype, element, numbers) != 1))
         return not_a(entry, "a float");
     if (!status)
-        status = checkpoint_read_entry(checkpoint, entry, element);
+        status = checkpoint_read_entry(checkpoint, entry, &(void *){element});
     if (status)
         return status;
     cairn_dtype_decode(entry->dtype, element, numbers);
@@ -166,8 +166,8 @@ cairn_status cairn_get_string(cairn_checkpoint *checkpoint, const char *key, con
         return not_a(entry, "a string");
     const char **kept = &checkpoint->strings[entry - checkpoint->metadata->entries];
     if (!*kept) {
-        char *text = arena_array(&checkpoint->metadata->arena, (size_t)entry_bytes(entry) + 1, 1);
-        status = text ? checkpoint_read_entry(checkpoint, entry, text) : error_memory();
+        void *text = NULL;
+        status = checkpoint_read_entry(checkpoint, entry, &text);
         *kept = status ? NULL : text;
     }
     if (!status)

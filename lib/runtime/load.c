@@ -124,18 +124,15 @@ cairn_status cairn_load(cairn_context *context, cairn_state *state, const char *
 }
 
 cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct entry *entry,
-                                   void *data)
+                                   void **data)
 {
     const struct chunk_list *list = entry->list;
     int64_t box[BOX_MAX_LENGTH];
     int64_t strides[MAX_NDIM];
-    if (entry->value) {
-        memcpy(data, entry->value, (size_t)entry_bytes(entry));
-        return CAIRN_OK;
-    }
+    const size_t size = (size_t)entry_bytes(entry);
     box_of_shape(list->ndim, list->shape, box);
-    struct state_chunk chunk = {
-        NULL, view_packed(list->ndim, box, cairn_dtype_size(entry->dtype), data, strides)};
+    struct state_chunk chunk = {NULL, view_packed(list->ndim, box, cairn_dtype_size(entry->dtype),
+                                                  size ? box : NULL, strides)};
     const struct state_item item = {.dtype = entry->dtype, .ndim = list->ndim, .chunks = &chunk};
     struct read_plan plan = {.metadata = checkpoint->metadata,
                              .locate = checkpoint->format->locate};
@@ -146,11 +143,16 @@ cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct en
     struct pipeline_tally tally;
 
     cairn_status status = reads_add_item(&plan, entry, &item);
+    if (!status && !*data && !(*data = arena_array(&checkpoint->metadata->arena, size + 1, 1)))
+        status = error_memory();
+    chunk.view.origin = *data; /* planning needed only to see that there was one */
+    if (!status && entry->value)
+        memcpy(*data, entry->value, size);
     if (!status)
         status = finish_plan(checkpoint, &plan, &chain);
-    if (!status)
+    if (!status && reads_count(&plan) > 0)
         status = reader_open(&reading, &reader);
-    if (!status)
+    if (!status && reader)
         status = reader_rest(reader);
     reader_close(reader, &tally);
     reads_free(&plan);
