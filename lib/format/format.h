@@ -10,6 +10,9 @@
 struct format_reader {
     struct metadata metadata;
     cairn_summary summary;
+    /* Among those that have the checkpoint open. Left at 0, the reader takes itself to be alone. */
+    int rank;
+    int ranks;
 };
 
 struct reader_methods {

@@ -97,8 +97,36 @@ static cairn_status fetch_parts(struct native_reader *reader, size_t number)
     return status;
 }
 
-static cairn_status read_table_bytes(const struct native_reader *reader, const struct part *part,
-                                     const char *path, struct buffer *bytes)
+/* In a shared file, zeros pad a table to a whole page. Where each rank needs each table, they would
+ * be most of what many ranks read, so only the rank that verifies the table reads them. */
+static bool skips_padding(const struct native_reader *reader, int writer, const struct part *part)
+{
+    enum { FEW_RANKS = 8 };
+    const struct format_reader *base = &reader->base;
+    return base->ranks > FEW_RANKS && writer % base->ranks != base->rank &&
+           part->table_size % pages_alignment() == 0;
+}
+
+/* Reads more and more of the last page, until the checksum shows that the rest is zeros. */
+static cairn_status read_up_to_padding(const struct file *file, const struct part *part,
+                                       char *table)
+{
+    const int64_t size = part->table_size;
+    const int64_t last_page = size - pages_alignment();
+    memset(table + last_page, 0, (size_t)pages_alignment());
+    for (int64_t done = 0, tail = 128;; tail *= 2) {
+        const int64_t end = smaller(size, last_page + tail);
+        cairn_status status =
+            file_read(file, table + done, (size_t)(end - done), part->table_offset + done);
+        if (status || end == size || manifest_checksum(table, (size_t)size) == part->table_checksum)
+            return status;
+        done = end;
+    }
+}
+
+static cairn_status read_table_bytes(const struct native_reader *reader, int writer,
+                                     const struct part *part, const char *path,
+                                     struct buffer *bytes)
 {
     struct file file;
     cairn_status status = file_open(&file, reader->manifest.files, path, OPEN_READ);
@@ -110,10 +138,12 @@ static cairn_status read_table_bytes(const struct native_reader *reader, const s
         status =
             error_set(CAIRN_ERR_CORRUPT, "%s has %" PRId64 " bytes, and was written with %" PRId64,
                       path, file.size, part->file_size);
+    if (!status && !buffer_extend(bytes, (size_t)part->table_size))
+        status = error_memory();
     if (!status)
-        status = buffer_extend(bytes, (size_t)part->table_size)
-                     ? file_read(&file, bytes->data, bytes->size, part->table_offset)
-                     : error_memory();
+        status = skips_padding(reader, writer, part)
+                     ? read_up_to_padding(&file, part, bytes->data)
+                     : file_read(&file, bytes->data, bytes->size, part->table_offset);
     if (!status && manifest_checksum(bytes->data, bytes->size) != part->table_checksum)
         status = error_set(CAIRN_ERR_CORRUPT,
                            "%s is damaged: its table of blocks fails its checksum", path);
@@ -134,7 +164,7 @@ static cairn_status read_table(struct native_reader *reader, int rank, const str
     table->file.path = arena_print(&table->arena, "%s",
                                    name_data(reader->manifest.directory, id, part->file).text);
     cairn_status status = table->file.path
-                              ? read_table_bytes(reader, part, table->file.path, &bytes)
+                              ? read_table_bytes(reader, rank, part, table->file.path, &bytes)
                               : error_memory();
     if (!status)
         status = table_decode(cursor_over(bytes.data, bytes.size), &context, table);
