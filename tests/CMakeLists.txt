@@ -42,3 +42,22 @@ add_rank_test(runtime planning 3)
 add_rank_test(runtime property 5)
 add_rank_test(runtime sharing 4 16 32)
 add_rank_program(runtime_large_test runtime/large_test.c) # for large.sh
+
+# add_shell_test(FOLDER NAME ARGUMENT...) runs FOLDER/NAME_test.sh.
+function(add_shell_test folder name)
+  add_test(NAME ${folder}/${name}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/${name}_test.sh ${ARGN})
+  set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+endfunction()
+
+add_executable(cli_sample cli/sample.c)
+cairn_warnings(cli_sample)
+target_link_libraries(cli_sample PRIVATE cairn)
+set_target_properties(cli_sample PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_shell_test(cli command $<TARGET_FILE:cairn_command> $<TARGET_FILE:cli_sample>)
+add_shell_test(examples examples $<TARGET_FILE_DIR:minimal>)
+add_shell_test(examples encrypt $<TARGET_FILE_DIR:minimal>)
+if(NOT CAIRN_SANITIZE) # a program built without the sanitizers could not load the library
+  add_shell_test(examples install ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+endif()

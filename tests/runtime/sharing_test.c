@@ -8,7 +8,10 @@ static void assert_read_once(const struct scene *scene, int64_t needed, const ch
 {
     faults_install(context);
     assert_loads(context, scene, "c", options);
-    assert_in_range(sum_over_ranks(observed.bytes_read), needed, needed + needed / 5);
+    const int64_t read = sum_over_ranks(observed.bytes_read);
+    if (read < needed || read > needed + needed / 5)
+        fail_at(__FILE__, __LINE__, "%lld bytes were read for %lld", (long long)read,
+                (long long)needed);
 }
 
 TEST(a_split_on_another_axis_reads_each_block_once)
@@ -86,6 +89,18 @@ TEST(a_shared_file_does_not_need_its_first_rank_to_have_data)
     assert_loads(context, scene, "c", NULL);
 }
 
+TEST(verify_checks_the_padding_that_most_ranks_skip)
+{
+    const struct piece tensor = whole("u", CAIRN_F64, 64, 64);
+    assert_ok(
+        scene_save(context, scene_of(share(tensor, 0, ranks, rank)), "c", "files=node,sync=false"));
+    if (rank == 0)
+        flip_bit(find_file("c/data-*"), size_of_files("c/data-*") - 1);
+    meet();
+    assert_status(cairn_verify(open_checkpoint(context, "c", NULL)), CAIRN_ERR_CORRUPT);
+    assert_error_says(find_file("c/data-*"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +110,7 @@ int main(void)
         RANK_TEST(a_part_of_a_tensor_costs_only_its_blocks),
         RANK_TEST(ranks_share_as_many_files_as_asked_for),
         RANK_TEST(a_shared_file_does_not_need_its_first_rank_to_have_data),
+        RANK_TEST(verify_checks_the_padding_that_most_ranks_skip),
     };
     return run_on_ranks("sharing", 4, tests);
 }

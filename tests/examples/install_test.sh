@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# What a user builds against. Usage: install_test.sh CMAKE BUILD_DIRECTORY
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../support/shell.sh"
+
+"$1" --install "$2" --prefix "$scratch/first" >/dev/null
+prefix=$scratch/moved
+mv "$scratch/first" "$prefix"
+PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name cairn.pc)")
+export PKG_CONFIG_PATH
+libdir=$(pkg-config --variable=libdir cairn)
+read -ra flags <<<"-Wall -Wextra -Werror $(pkg-config --cflags --libs cairn) -Wl,-rpath,$libdir"
+
+test_a_program_builds_with_mpicc_and_pkg_config() {
+    exits 0 mpicc -std=c11 -pedantic "$root/examples/minimal.c" -o minimal "${flags[@]}"
+    prints "saved step 1" on 2 ./minimal
+    prints 1 "$prefix/bin/cairn" cat checkpoint step
+}
+
+test_a_program_builds_without_mpi() {
+    exits 0 cc -std=c99 -pedantic "$root/tests/examples/serial.c" -o serial "${flags[@]}"
+    prints CAIRN_OK ./serial
+    prints 42 "$prefix/bin/cairn" cat checkpoint answer
+}
+
+test_the_header_is_cpp_too() {
+    exits 0 c++ -std=c++11 -pedantic -x c++ "$root/tests/examples/serial.c" -o serial "${flags[@]}"
+    prints CAIRN_OK ./serial
+    exits 0 mpicxx -include cairn.h -x c++ - -o parallel "${flags[@]}" \
+        <<<'int main() { return cairn_init(MPI_COMM_WORLD, nullptr, nullptr); }'
+    exits 13 ./parallel # CAIRN_ERR_MPI, for it has not started MPI
+}
+
+test_the_library_exports_the_functions_of_the_header_and_no_others() {
+    nm -D --defined-only "$libdir/libcairn.so" | awk '$2 != "A" { sub(/@.*/, ""); print $3 }' |
+        sort >exported
+    mpicc -E -P "$prefix/include/cairn.h" | grep -v typedef | grep -oE '\bcairn_[a-z_]+\(' |
+        tr -d '(' | sort -u >declared
+    holds declared cairn_save
+    diff declared exported || fail "the header and the library differ"
+}
+
+test_the_versions_agree() {
+    prints "cairn $(pkg-config --modversion cairn)" "$prefix/bin/cairn" --version
+}
+
+run_tests

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Installs what is missing, and runs the tests: optimised, then under ASan and UBSan.
+# Arguments go to ctest, as in: tests/run.sh -R runtime/faults
+set -euo pipefail
+# shellcheck source=cmake/environment.sh
+source "$(dirname "$0")/../cmake/environment.sh"
+
+require_core libcmocka-dev libsodium-dev python3 procps g++
+
+check() {
+    local directory=$root/build/$1
+    echo "== Building in $directory"
+    build "$directory" -DBUILD_TESTING=ON "$2"
+    (cd "$directory" && ctest --output-on-failure "${@:3}")
+}
+
+check release -DCAIRN_WERROR=ON "$@"
+check sanitize -DCAIRN_SANITIZE=address,undefined "$@"
