@@ -34,7 +34,7 @@ static void assert_letters(const void *data, size_t size, int first, int count)
     for (int number = first; number < first + count; number++)
         put_letter(&wanted, number);
     assert_int_equal(size, wanted.size);
-    assert_true(size == 0 || memcmp(data, wanted.data, size) == 0);
+    assert_true(!wanted.data || memcmp(data, wanted.data, size) == 0);
     buffer_free(&wanted);
 }
 

@@ -8,7 +8,7 @@
 
 #include "runtime/context.h"
 
-enum { MOST_RANKS = 8, MOST_TENSORS = 4, DEFAULT_CASES = 150 };
+enum { MOST_RANKS = 8, MOST_TENSORS = 4, DEFAULT_CASES = 500 };
 
 static uint64_t randomness;
 

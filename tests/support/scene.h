@@ -22,7 +22,7 @@ struct piece {
     int64_t sizes[MOST_AXES];
     enum content content;
 
-    uint64_t flags;
+    uint32_t flags;
     int64_t halo[MOST_AXES];
     int64_t slack[MOST_AXES]; /* cells after the second halo; any makes it give extents */
     bool strided;             /* gives strides, which alone can express what follows */
