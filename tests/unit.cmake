@@ -16,6 +16,7 @@ foreach(path base/bytes base/containers base/options base/text
              plan/blocks plan/global plan/reads plan/tiling)
   cairn_unit_test(${path})
 endforeach()
+cairn_unit_test(format/manifest)
 cairn_unit_test(format/damage format/image.c)
 cairn_unit_test(format/pages format/image.c)
 cairn_unit_test(format/golden format/golden_keys.c)

@@ -10,9 +10,6 @@
 struct format_reader {
     struct metadata metadata;
     cairn_summary summary;
-    /* Among those that have the checkpoint open. Left at 0, the reader takes itself to be alone. */
-    int rank;
-    int ranks;
 };
 
 struct reader_methods {
@@ -24,8 +21,8 @@ struct reader_methods {
                          struct format_reader **reader);
     /* Any rank, on demand. */
     locate_fn *locate;
-    /* Checks those of the format's own structures that no chunk leads to. */
-    cairn_status (*audit)(struct format_reader *reader);
+    /* Checks one share of the format's own bytes that no chunk leads to. */
+    cairn_status (*audit)(struct format_reader *reader, int share, int shares);
     /* Whether the path has ceased to hold the checkpoint that was opened. */
     bool (*replaced)(struct format_reader *reader);
     void (*close)(struct format_reader *reader);

@@ -35,11 +35,8 @@ cairn_status checkpoint_open(cairn_checkpoint *checkpoint, cairn_context *contex
     checkpoint->format = format_at(terms.format)->reader;
     status = checkpoint->format->open(context->pipeline.files, checkpoint->path.text,
                                       &checkpoint->description, &checkpoint->reader);
-    if (!status) {
+    if (!status)
         checkpoint->metadata = &checkpoint->reader->metadata;
-        checkpoint->reader->rank = comm->all.rank;
-        checkpoint->reader->ranks = comm->all.size;
-    }
     operation_phase(context, &context->report.open_seconds);
     return status;
 }

@@ -88,8 +88,10 @@ static cairn_status plan_checks(struct verify_job *job)
     cairn_checkpoint *checkpoint = job->checkpoint;
     job->sound_lists = calloc(metadata_list_count(metadata) + 1, sizeof *job->sound_lists);
     cairn_status status = job->sound_lists ? CAIRN_OK : error_memory();
-    if (!status && job->all->rank == 0)
-        status = note_error(job, checkpoint->format->audit(checkpoint->reader), NULL, NO_FILE);
+    if (!status)
+        status = note_error(
+            job, checkpoint->format->audit(checkpoint->reader, job->all->rank, job->all->size),
+            NULL, NO_FILE);
     for (size_t i = 0; !status && i < metadata_list_count(metadata); i++)
         status = check_list(job, metadata_list_at(metadata, i));
     for (size_t i = 0; !status && i < metadata->count; i++) {

@@ -265,11 +265,13 @@ class Checkpoint:
             self.seen["rank with no table"] += 1
             return
         offset, checksum = page.varint(), page.unsigned(8)
-        number, file_size = page.numbers(2)
+        number, file_size, padding = page.numbers(3)
         data = (self.path / f"data-{self.id:016x}-{number}").read_bytes()
         require(len(data) == file_size, "a data file has the wrong size")
+        end = offset + size
+        require(not any(data[end : end + padding]), "a table's padding is not zero")
         self.seen["shared file"] += number != rank
-        self._table(Cursor(checked(data[offset : offset + size], checksum)), data, rank)
+        self._table(Cursor(checked(data[offset:end], checksum)), data, rank)
 
     def _table(self, table: Cursor, data: bytes, rank: int) -> None:
         require(table.unsigned(8) == self.id, "a table is of another save")
@@ -290,7 +292,7 @@ class Checkpoint:
                 blocks.append(
                     (axes, checked(data[start : start + size], table.unsigned(8)))
                 )
-        require(not any(table.rest()), "a table's padding is not zero")
+        require(not table.rest(), "a table has bytes left over")
 
     def _decode(self, stored: bytes, size: int) -> bytes:
         if not self.descriptors:

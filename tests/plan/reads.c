@@ -174,6 +174,14 @@ TEST(stored_chunks_that_leave_a_gap_are_damage)
     reads_free(&ranks->plan);
 }
 
+TEST(a_gap_is_not_made_up_for_by_an_overlap_of_the_same_volume)
+{
+    boxes[5][0]++;
+    assert_fails(plan_reads(ranks, NUMBERS(0, 0, SIDE, SIDE)), CAIRN_ERR_CORRUPT, "do not tile");
+    boxes[5][0]--;
+    reads_free(&ranks->plan);
+}
+
 static size_t round_of(void *user, size_t position)
 {
     (void)user;
@@ -285,6 +293,7 @@ int main(void)
         cmocka_unit_test(the_box_tree_finds_what_a_full_search_does),
         cmocka_unit_test(a_plan_reads_just_the_needed_blocks_once_in_the_order_of_the_files),
         cmocka_unit_test(stored_chunks_that_leave_a_gap_are_damage),
+        cmocka_unit_test(a_gap_is_not_made_up_for_by_an_overlap_of_the_same_volume),
         cmocka_unit_test(a_team_reads_each_block_once_and_its_parcels_agree_pair_by_pair),
         cmocka_unit_test(the_reading_of_a_replicated_tensor_is_spread_out),
         cmocka_unit_test(ranks_that_want_what_they_saved_share_nothing),

@@ -89,7 +89,7 @@ TEST(a_shared_file_does_not_need_its_first_rank_to_have_data)
     assert_loads(context, scene, "c", NULL);
 }
 
-TEST(verify_checks_the_padding_that_most_ranks_skip)
+TEST(verify_checks_the_padding_that_loads_skip)
 {
     const struct piece tensor = whole("u", CAIRN_F64, 64, 64);
     assert_ok(
@@ -110,7 +110,7 @@ int main(void)
         RANK_TEST(a_part_of_a_tensor_costs_only_its_blocks),
         RANK_TEST(ranks_share_as_many_files_as_asked_for),
         RANK_TEST(a_shared_file_does_not_need_its_first_rank_to_have_data),
-        RANK_TEST(verify_checks_the_padding_that_most_ranks_skip),
+        RANK_TEST(verify_checks_the_padding_that_loads_skip),
     };
     return run_on_ranks("sharing", 4, tests);
 }

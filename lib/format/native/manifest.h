@@ -35,6 +35,7 @@ struct part {
     uint64_t table_checksum;
     int64_t file;
     int64_t file_size;
+    int64_t padding; /* zero bytes after the table, which only verifying reads */
 };
 
 /* What the writer knows beside the Metadata. */

@@ -14,6 +14,7 @@ void part_put(struct buffer *out, const struct part *part)
     buffer_put_u64(out, part->table_checksum);
     buffer_put_varint(out, part->file);
     buffer_put_varint(out, part->file_size);
+    buffer_put_varint(out, part->padding);
 }
 
 /* Notes in the directory the page that runs from `start` to the end of `pages`. */

@@ -159,7 +159,8 @@ void part_get(struct cursor *cursor, struct part *part)
     part->table_checksum = cursor_u64(cursor);
     part->file = cursor_varint(cursor, INT32_MAX);
     part->file_size = cursor_varint(cursor, INT64_MAX / 2);
-    if (part->table_offset + part->table_size > part->file_size)
+    part->padding = cursor_varint(cursor, BLOCK_MAX_PADDING);
+    if (part->table_offset + part->table_size + part->padding > part->file_size)
         cursor_fail(cursor);
 }
 

@@ -97,36 +97,8 @@ static cairn_status fetch_parts(struct native_reader *reader, size_t number)
     return status;
 }
 
-/* In a shared file, zeros pad a table to a whole page. Where each rank needs each table, they would
- * be most of what many ranks read, so only the rank that verifies the table reads them. */
-static bool skips_padding(const struct native_reader *reader, int writer, const struct part *part)
-{
-    enum { FEW_RANKS = 8 };
-    const struct format_reader *base = &reader->base;
-    return base->ranks > FEW_RANKS && writer % base->ranks != base->rank &&
-           part->table_size % pages_alignment() == 0;
-}
-
-/* Reads more and more of the last page, until the checksum shows that the rest is zeros. */
-static cairn_status read_up_to_padding(const struct file *file, const struct part *part,
-                                       char *table)
-{
-    const int64_t size = part->table_size;
-    const int64_t last_page = size - pages_alignment();
-    memset(table + last_page, 0, (size_t)pages_alignment());
-    for (int64_t done = 0, tail = 128;; tail *= 2) {
-        const int64_t end = smaller(size, last_page + tail);
-        cairn_status status =
-            file_read(file, table + done, (size_t)(end - done), part->table_offset + done);
-        if (status || end == size || manifest_checksum(table, (size_t)size) == part->table_checksum)
-            return status;
-        done = end;
-    }
-}
-
-static cairn_status read_table_bytes(const struct native_reader *reader, int writer,
-                                     const struct part *part, const char *path,
-                                     struct buffer *bytes)
+static cairn_status read_table_bytes(const struct native_reader *reader, const struct part *part,
+                                     const char *path, struct buffer *bytes)
 {
     struct file file;
     cairn_status status = file_open(&file, reader->manifest.files, path, OPEN_READ);
@@ -138,12 +110,10 @@ static cairn_status read_table_bytes(const struct native_reader *reader, int wri
         status =
             error_set(CAIRN_ERR_CORRUPT, "%s has %" PRId64 " bytes, and was written with %" PRId64,
                       path, file.size, part->file_size);
-    if (!status && !buffer_extend(bytes, (size_t)part->table_size))
-        status = error_memory();
     if (!status)
-        status = skips_padding(reader, writer, part)
-                     ? read_up_to_padding(&file, part, bytes->data)
-                     : file_read(&file, bytes->data, bytes->size, part->table_offset);
+        status = buffer_extend(bytes, (size_t)part->table_size)
+                     ? file_read(&file, bytes->data, bytes->size, part->table_offset)
+                     : error_memory();
     if (!status && manifest_checksum(bytes->data, bytes->size) != part->table_checksum)
         status = error_set(CAIRN_ERR_CORRUPT,
                            "%s is damaged: its table of blocks fails its checksum", path);
@@ -164,7 +134,7 @@ static cairn_status read_table(struct native_reader *reader, int rank, const str
     table->file.path = arena_print(&table->arena, "%s",
                                    name_data(reader->manifest.directory, id, part->file).text);
     cairn_status status = table->file.path
-                              ? read_table_bytes(reader, rank, part, table->file.path, &bytes)
+                              ? read_table_bytes(reader, part, table->file.path, &bytes)
                               : error_memory();
     if (!status)
         status = table_decode(cursor_over(bytes.data, bytes.size), &context, table);
@@ -205,12 +175,36 @@ static cairn_status native_locate(void *storage, const struct entry *entry,
     return table_find(&table->table, entry, chunk->box, stored);
 }
 
-static cairn_status native_audit(struct format_reader *base)
+/* A file that is missing or cut short is left for native_locate to report, with its keys. */
+static cairn_status check_padding(const struct manifest *manifest, const struct part *part)
+{
+    const struct path path = name_data(manifest->directory, manifest->header.id, part->file);
+    char padding[BLOCK_MAX_PADDING];
+    struct file file;
+    cairn_status status = file_open(&file, manifest->files, path.text, OPEN_READ);
+    if (!status)
+        status =
+            file_read(&file, padding, (size_t)part->padding, part->table_offset + part->table_size);
+    file_close(&file);
+    for (int64_t i = 0; !status && i < part->padding; i++)
+        if (padding[i])
+            return error_set(CAIRN_ERR_CORRUPT,
+                             "%s is damaged: the padding after a table of blocks is not zero",
+                             path.text);
+    return status == CAIRN_ERR_NOT_FOUND || status == CAIRN_ERR_CORRUPT ? CAIRN_OK : status;
+}
+
+static cairn_status native_audit(struct format_reader *base, int share, int shares)
 {
     struct native_reader *reader = (struct native_reader *)base;
     cairn_status status = CAIRN_OK;
-    for (size_t page = 0; !status && page < part_page_count(reader); page++)
-        status = fetch_parts(reader, page);
+    for (int64_t rank = share; !status && rank < base->metadata.ranks; rank += shares) {
+        status = fetch_parts(reader, (size_t)rank / PAGE_PARTS);
+        const struct part *part =
+            status ? NULL : &reader->part_pages[rank / PAGE_PARTS]->parts[rank % PAGE_PARTS];
+        if (part && part->padding > 0)
+            status = check_padding(&reader->manifest, part);
+    }
     return status;
 }
 

@@ -92,20 +92,25 @@ static cairn_status write_table(struct format_writer *writer, size_t count,
     struct write_target *target = &writer->target;
     struct buffer table = {0};
     table_encode(writer->save->id, writer->items.data, count, &table);
-    const size_t padding =
-        target->shared ? (size_t)round_up((int64_t)table.size, target->alignment) - table.size : 0;
-    void *zeros = buffer_extend(&table, padding);
+    const int64_t size = (int64_t)table.size;
+    const int64_t padded = target->shared ? round_up(size, target->alignment) : size;
+    void *zeros = buffer_extend(&table, (size_t)(padded - size));
     cairn_status status = buffer_status(&table);
-    if (!status && table.size > TABLE_MAX_SIZE)
+    if (!status && size > TABLE_MAX_SIZE)
         status = error_set(CAIRN_ERR_LIMIT,
                            "the table of this rank's blocks is past the limit of 1 GiB");
     if (!status) {
-        memset(zeros, 0, padding);
-        const int64_t size = (int64_t)table.size;
-        const int64_t offset = atomic_fetch_add(&target->marks->reserved, size);
-        writer->part = (struct part){size, offset, manifest_checksum(table.data, table.size),
-                                     writer->save->file_number, offset + size};
-        tally->stored_bytes += size;
+        const int64_t offset = atomic_fetch_add(&target->marks->reserved, padded);
+        memset(zeros, 0, (size_t)(padded - size));
+        writer->part = (struct part){
+            .table_size = size,
+            .table_offset = offset,
+            .table_checksum = manifest_checksum(table.data, (size_t)size),
+            .file = writer->save->file_number,
+            .file_size = offset + padded,
+            .padding = padded - size,
+        };
+        tally->stored_bytes += padded;
         status = file_write(&target->file, table.data, table.size, offset);
     }
     buffer_free(&table);
