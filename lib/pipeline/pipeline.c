@@ -29,8 +29,7 @@ void pipeline_free(struct pipeline *pipeline)
 
 int64_t pipeline_block_size(const struct options *options)
 {
-    if (getenv("X_BLOCK"))
-        return atoi(getenv("X_BLOCK")) * KIB;
+
     return smaller(512 * KIB, options->buffer / 16);
 }
 

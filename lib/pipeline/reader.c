@@ -33,6 +33,7 @@ struct reader {
     struct buffer batches;
     size_t shared_batches;
     int64_t stored_bytes;
+    int64_t skipped_bytes; /* between batches of one file */
     atomic_size_t next_batch;
     size_t round;
     struct stream *streams;
@@ -122,9 +123,12 @@ static cairn_status open_source(const struct reader *reader, struct stream *stre
         (options->io == IO_DIRECT || !files->cached(files, file->descriptor, first->offset)))
         file_open_direct(file, OPEN_READ_DIRECT);
     stream->was_direct |= file->direct_descriptor >= 0;
-    /* The kernel's guesses would read what other ranks are reading, or what nobody wants. */
-    stream->read_ahead =
-        file->direct_descriptor < 0 && files->medium(files, file->descriptor) != MEDIUM_MEMORY;
+    /* The kernel reads ahead faster than it can be told to, but only a long and unbroken read can
+     * be left to it. Elsewhere it would read what other ranks are reading, or what nobody wants. */
+    const bool unbroken =
+        reader->stored_bytes >= 16 * MIB && reader->skipped_bytes <= reader->stored_bytes / 16;
+    stream->read_ahead = !unbroken && file->direct_descriptor < 0 &&
+                         files->medium(files, file->descriptor) != MEDIUM_MEMORY;
     if (stream->read_ahead)
         file_advise(file, ADVISE_NO_READAHEAD, 0, 0);
     return CAIRN_OK;
@@ -166,7 +170,8 @@ static size_t claim_batch(struct reader *reader, struct stream *stream)
 static cairn_status top_up(struct reader *reader, struct stream *stream)
 {
     while (stream->count == 0 ||
-           (stream->count < reader->shape.depth && (stream->read_ahead || stream->lane->queue))) {
+           (stream->count < reader->shape.depth &&
+            (stream->read_ahead || (stream->lane->queue && stream->file.direct_descriptor >= 0)))) {
         if (stream->claimed == NO_BATCH &&
             (stream->claimed = claim_batch(reader, stream)) == NO_BATCH)
             break;
@@ -233,11 +238,14 @@ static cairn_status list_batches(struct reader *reader)
 {
     const struct read_plan *plan = reader->job.plan;
     const struct chain *chain = reader->job.chain;
-    const int64_t limit = pipeline_block_size(reader->job.options);
+    const int64_t limit = 2 * pipeline_block_size(reader->job.options);
     struct pipeline_shape *shape = &reader->shape;
     for (struct batch batch = {0}; batch.end < reads_count(plan);) {
         const struct read_block *first = reads_at(plan, batch.end);
         int64_t plain = 0;
+        const struct read_block *before = reads_at(plan, batch.first);
+        if (before != first && before->file == first->file)
+            reader->skipped_bytes += llabs(first->offset - before->offset - batch.size);
         batch = (struct batch){batch.end, batch.end, 0};
         for (; batch.end < reads_count(plan); batch.end++) {
             const struct read_block *block = reads_at(plan, batch.end);

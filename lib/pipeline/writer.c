@@ -235,9 +235,8 @@ static cairn_status prepare(struct writer *writer, const struct options *options
                     writer->plain_bytes);
 
     /* Memory takes blocks best one by one, from the cache; devices like larger writes. */
-    int64_t blocks_in_slot = medium == MEDIUM_MEMORY ? 1 : 2;
-    if (getenv("X_SLOT"))
-        blocks_in_slot = atoi(getenv("X_SLOT"));
+    const int64_t blocks_in_slot = medium == MEDIUM_MEMORY ? 1 : 2;
+
     writer->shape = (struct pipeline_shape){
         .lanes = (int)smaller(THREADS_MAX, (int64_t)(writer->batches.size / sizeof(size_t)) - 1),
         .depth = direct ? MAX_DEPTH : 1,
