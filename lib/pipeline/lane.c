@@ -9,14 +9,15 @@ void lane_open_queue(struct lane *lane, file_system *files)
 }
 
 bool lane_wants_direct(struct lane *lane, const struct file *file, const struct options *options,
-                       int64_t bytes)
+                       int64_t bytes, bool scattered)
 {
-    /* Shared file systems are often slow at direct I/O, and without a queue nothing overlaps it. */
+    /* Shared file systems are often slow at direct I/O, and without a queue nothing overlaps it,
+     * which still beats telling the kernel what to read ahead. */
     bool suits = options->io == IO_AUTO && bytes >= DIRECT_WORTHWHILE &&
                  file->system->medium(file->system, file->descriptor) == MEDIUM_DISK;
     if (suits || options->io == IO_DIRECT)
         lane_open_queue(lane, file->system);
-    return options->io == IO_DIRECT || (suits && lane->queue);
+    return options->io == IO_DIRECT || (suits && (lane->queue || scattered));
 }
 
 void lane_start(struct lane *lane, struct slot *slot, const struct file *file, size_t needed)

@@ -119,14 +119,14 @@ static cairn_status open_source(const struct reader *reader, struct stream *stre
     if (status)
         return status == CAIRN_ERR_NOT_FOUND ? CAIRN_ERR_CORRUPT : status;
     stream->source = first->chunk->file;
-    if (lane_wants_direct(stream->lane, file, options, reader->stored_bytes) &&
-        (options->io == IO_DIRECT || !files->cached(files, file->descriptor, first->offset)))
-        file_open_direct(file, OPEN_READ_DIRECT);
-    stream->was_direct |= file->direct_descriptor >= 0;
     /* The kernel reads ahead faster than it can be told to, but only a long and unbroken read can
      * be left to it. Elsewhere it would read what other ranks are reading, or what nobody wants. */
     const bool unbroken =
         reader->stored_bytes >= 16 * MIB && reader->skipped_bytes <= reader->stored_bytes / 16;
+    if (lane_wants_direct(stream->lane, file, options, reader->stored_bytes, !unbroken) &&
+        (options->io == IO_DIRECT || !files->cached(files, file->descriptor, first->offset)))
+        file_open_direct(file, OPEN_READ_DIRECT);
+    stream->was_direct |= file->direct_descriptor >= 0;
     stream->read_ahead = !unbroken && file->direct_descriptor < 0 &&
                          files->medium(files, file->descriptor) != MEDIUM_MEMORY;
     if (stream->read_ahead)

@@ -222,7 +222,7 @@ static cairn_status prepare(struct writer *writer, const struct options *options
     const enum medium medium = pipeline->files->medium(pipeline->files, target->file.descriptor);
     const bool transformed = !chain_is_empty(writer->chain);
     const int64_t block = smaller(pipeline_block_size(options), writer->plain_bytes);
-    if (lane_wants_direct(&probe, &target->file, options, writer->plain_bytes))
+    if (lane_wants_direct(&probe, &target->file, options, writer->plain_bytes, false))
         file_open_direct(&target->file, OPEN_WRITE_DIRECT);
     const bool direct = target->file.direct_descriptor >= 0;
     target->alignment = direct || target->shared ? pages_alignment() : 1;
