@@ -8,7 +8,7 @@ static const struct {
 } flags[] = {
     {"--json", FLAG_JSON},       {"--chunks", FLAG_CHUNKS}, {"--raw", FLAG_RAW},
     {"--npy", FLAG_NPY},         {"--slice", FLAG_SLICE},   {"-o", FLAG_OPTIONS},
-    {"--options", FLAG_OPTIONS},
+    {"--options", FLAG_OPTIONS}, {"--alone", FLAG_ALONE},
 };
 
 static int misuse(const struct invocation *invocation, const char *problem, const char *word)
@@ -24,7 +24,7 @@ static unsigned find_flag(const struct command *command, const char *word)
     const size_t size = strcspn(word, "=");
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
         if (strlen(flags[i].name) == size && !strncmp(word, flags[i].name, size))
-            return flags[i].flag & (command->flags | FLAG_OPTIONS);
+            return flags[i].flag & (command->flags | FLAG_OPTIONS | FLAG_ALONE);
     return 0;
 }
 

@@ -16,7 +16,8 @@ enum flag {
     FLAG_RAW = 4,
     FLAG_NPY = 8,
     FLAG_SLICE = 16,
-    FLAG_OPTIONS = 32
+    FLAG_OPTIONS = 32,
+    FLAG_ALONE = 64
 };
 
 struct invocation;

@@ -14,7 +14,8 @@ static void print_help(FILE *out)
         fprintf(out, "  cairn %s %s\n", (*command)->name, (*command)->synopsis);
     fprintf(out, "  cairn --help | --version | COMMAND --help\n\n"
                  "Each command takes the library's options as -o name=value,name=value.\n"
-                 "Under mpirun or srun, the ranks share the work of verify.\n"
+                 "Under mpirun or srun, rank 0 prints and all share the work of verify;\n"
+                 "with --alone, each copy works by itself.\n"
                  "Exit status: 0 done, 1 damaged or failed, 2 wrong usage.\n");
 }
 
@@ -34,9 +35,11 @@ static int run(struct invocation *invocation, bool parallel)
         parallel ? cairn_init(MPI_COMM_WORLD, invocation->options, &invocation->context)
                  : cairn_init_serial(invocation->options, &invocation->context);
     int outcome = status == CAIRN_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
+    /* The commands read key by key, whatever CAIRN_OPTIONS says of a program's loads. */
+    char options[sizeof invocation->options + 16];
+    snprintf(options, sizeof options, "%sunused=ignore", invocation->options);
     if (!status)
-        status =
-            cairn_open(invocation->context, invocation->path, invocation->options, &checkpoint);
+        status = cairn_open(invocation->context, invocation->path, options, &checkpoint);
     if (!status)
         outcome = invocation->command->run(invocation, checkpoint);
     else if (invocation->speaks)
@@ -48,7 +51,9 @@ static int run(struct invocation *invocation, bool parallel)
 
 static int launch(struct invocation *invocation)
 {
-    if (!invocation->command->parallel ||
+    if (invocation->flags & FLAG_ALONE)
+        invocation->speaks = true;
+    if (!invocation->command->parallel || (invocation->flags & FLAG_ALONE) ||
         launcher_number("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", 1) <= 1)
         return invocation->speaks ? run(invocation, false) : EXIT_DONE;
     int rank;

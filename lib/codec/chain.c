@@ -82,6 +82,15 @@ static cairn_status write_sink(void *user, const void *data, size_t size)
     return buffer_status(sink->buffer);
 }
 
+/* The others promise something of the checkpoint or of memory that a transform cannot know: a load
+ * that says CAIRN_ERR_NOT_FOUND for a missing key file would make its program start afresh. */
+static bool may_pass_on(cairn_status status)
+{
+    return status == CAIRN_ERR_ARGUMENT || status == CAIRN_ERR_CORRUPT ||
+           status == CAIRN_ERR_UNSUPPORTED || status == CAIRN_ERR_LIMIT ||
+           status == CAIRN_ERR_NO_SPACE || status == CAIRN_ERR_MEMORY;
+}
+
 /* Replaces `bytes` by what the extension makes of them, which may be at most `limit`. */
 static cairn_status transform(const struct chain *chain, int index, bool encoding, size_t limit,
                               struct chain_workspace *workspace, struct span *bytes)
@@ -105,7 +114,7 @@ static cairn_status transform(const struct chain *chain, int index, bool encodin
     if (status && extension->built_in)
         return status;
     if (status)
-        return error_set((unsigned)status <= CAIRN_ERR_MPI ? status : CAIRN_ERR_IO,
+        return error_set(may_pass_on(status) ? status : CAIRN_ERR_IO,
                          "the extension %s failed to %s it, with %s", name,
                          encoding ? "encode" : "decode", cairn_status_name(status));
     if (encoding && source.left > 0)

@@ -89,7 +89,7 @@ cairn_status comm_close(struct comm *comm)
     cairn_status status = comm->uses_mpi ? check_running() : CAIRN_OK;
     if (status)
         return status;
-    if (comm->window != MPI_WIN_NULL)
+    if (comm->node_memory) /* freeing is collective, and else some ranks may have no window */
         MPI_Win_free(&comm->window);
     for (int i = 0; i < 3; i++)
         if (groups[i]->handle != MPI_COMM_NULL)
@@ -124,13 +124,13 @@ cairn_status comm_node_share(struct comm *comm, cairn_status status, size_t size
     MPI_Aint found_size;
     int unit;
     void *memory = NULL;
-    if (comm->all.size == 1 || comm->node_memory)
+    if (comm->all.size == 1 || comm->window_tried)
         return status;
     status = comm_agree(comm, status);
     if (status)
         return status;
-    if (comm->window == MPI_WIN_NULL &&
-        MPI_Win_allocate_shared(comm->node.rank == 0 ? (MPI_Aint)size : 0, 1, MPI_INFO_NULL,
+    comm->window_tried = true;
+    if (MPI_Win_allocate_shared(comm->node.rank == 0 ? (MPI_Aint)size : 0, 1, MPI_INFO_NULL,
                                 comm->node.handle, &memory, &comm->window) != MPI_SUCCESS)
         comm->window = MPI_WIN_NULL;
     bool failed = comm->window == MPI_WIN_NULL ||

@@ -28,6 +28,7 @@ struct comm {
     struct group team;
     int node_count;
     MPI_Win window;
+    bool window_tried;
     void *node_memory;
 
     size_t message_limit; /* MPI counts in int, so anything larger travels in pieces */

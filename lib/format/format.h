@@ -10,6 +10,7 @@
 struct format_reader {
     struct metadata metadata;
     cairn_summary summary;
+    int64_t bytes_read; /* of data files, to locate chunks */
 };
 
 struct reader_methods {

@@ -110,6 +110,9 @@ static cairn_status add_chunk(cairn_state *state, struct state_item wanted,
     *(item->last ? &item->last->next : &item->chunks) = chunk;
     item->last = chunk;
     state->chunk_count++;
+    for (int axis = 0; chunk->view.origin && axis < item->ndim; axis++)
+        if (chunk->view.box[item->ndim + axis] > 1 && chunk->view.strides[axis] == 0)
+            state->broadcast = item->key.text;
     return CAIRN_OK;
 }
 
@@ -200,17 +203,10 @@ cairn_status state_check_save(const cairn_state *state)
 cairn_status state_check_load(const cairn_state *state)
 {
     cairn_status status = check_built(state);
-    for (size_t i = 0; !status && i < state_count(state); i++) {
-        const struct state_item *item = state_at(state, i);
-        int64_t element_size = (int64_t)cairn_dtype_size(item->dtype);
-        for (const struct state_chunk *chunk = item->chunks; chunk; chunk = chunk->next)
-            for (int axis = 0; chunk->view.origin && axis < item->ndim; axis++)
-                if (chunk->view.box[item->ndim + axis] > 1 &&
-                    llabs(chunk->view.strides[axis]) < element_size)
-                    return error_set(CAIRN_ERR_ARGUMENT,
-                                     "\"%s\": strides[%d] is less than an element, so a load would "
-                                     "put cells on top of each other; strides count bytes",
-                                     item->key.text, axis);
-    }
+    if (!status && state->broadcast)
+        return error_set(
+            CAIRN_ERR_ARGUMENT,
+            "\"%s\" has a stride of 0, so a load would put its cells on top of each other",
+            state->broadcast);
     return status;
 }

@@ -35,6 +35,8 @@ struct cairn_state {
     const char *message;
     /* Two paths with one fqn, which a load may ask for but a save cannot store. */
     const char *aliases[2];
+    /* A key with a stride of 0, which a save may store but a load cannot fill. */
+    const char *broadcast;
 };
 
 static inline size_t state_count(const cairn_state *state)

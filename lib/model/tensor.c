@@ -97,6 +97,12 @@ static cairn_status find_origin(const cairn_tensor *tensor, const int64_t *sizes
             !checked_multiply(span, larger(stride, -stride), &span) ||
             !checked_add(reach, span, &reach))
             return too_wide();
+        if (sizes[axis] > 1 && stride != 0 &&
+            larger(stride, -stride) < (int64_t)cairn_dtype_size(tensor->dtype))
+            return error_set(CAIRN_ERR_ARGUMENT,
+                             "strides[%d] is %" PRId64
+                             ", less than an element; strides count bytes",
+                             axis, stride);
         distance += halo * stride;
     }
     view->origin = (char *)tensor->data + distance;

@@ -41,12 +41,13 @@ cairn_status digest_run(struct pipeline *pipeline, const struct options *options
     const struct block_rule rule = {pipeline_block_size(options), BLOCK_ROW_MAJOR};
     struct write_item *cuts = arena_array(arena, count, sizeof *cuts);
     cairn_status status = cuts ? CAIRN_OK : error_memory();
-    int64_t large_blocks = 0;
+    int64_t bytes = 0;
     for (size_t i = 0; !status && i < count; i++) {
         status = blocks_cut(digests[i].item, digests[i].view, rule, arena, &cuts[i]);
-        large_blocks += cuts[i].chunk.block_count - 1;
+        bytes += box_cells(digests[i].item->ndim, digests[i].view->box) *
+                 (int64_t)cairn_dtype_size(digests[i].item->dtype);
     }
-    struct pipeline_shape shape = {.lanes = (int)smaller(THREADS_MAX, large_blocks),
+    struct pipeline_shape shape = {.lanes = (int)smaller(THREADS_MAX, bytes / rule.bytes),
                                    .plain_size = (size_t)rule.bytes};
     if (!status)
         status = pipeline_prepare(pipeline, options, &shape);

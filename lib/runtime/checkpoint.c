@@ -1,5 +1,6 @@
 #include "runtime/checkpoint.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -55,7 +56,8 @@ cairn_status checkpoint_explain(cairn_checkpoint *checkpoint, cairn_status statu
         return status;
     snprintf(message, sizeof message, "%s", cairn_last_error());
     if (checkpoint->format->replaced(checkpoint->reader))
-        return error_set(CAIRN_ERR_CHANGED, "%s was replaced or removed while it was open",
+        return error_set(CAIRN_ERR_CHANGED,
+                         "%s was replaced or removed while it was open, or this rank cannot see it",
                          checkpoint->given.text);
     return error_set(status, "%s", message);
 }
@@ -65,6 +67,9 @@ static cairn_status publish_entries(cairn_checkpoint *checkpoint)
     struct metadata *metadata = checkpoint->metadata;
     cairn_summary *summary = &checkpoint->reader->summary;
     struct chain chain;
+    text_append(checkpoint->identity.text, PATH_SIZE, "%s (checkpoint %016" PRIx64 ")",
+                checkpoint->given.text,
+                hash_bytes(checkpoint->description.data, checkpoint->description.size, 0));
     summary->decodable =
         !chain_for_load(&checkpoint->context->registry, summary->extensions, &chain);
     checkpoint->entries =

@@ -9,8 +9,9 @@
 struct cairn_checkpoint {
     cairn_context *context;
     struct options options;
-    struct path given; /* as the caller named it */
-    struct path path;  /* as it is opened */
+    struct path given;    /* as the caller named it */
+    struct path path;     /* as it is opened */
+    struct path identity; /* tells it from another that was opened at the same path */
     struct buffer description;
     const struct reader_methods *format;
     struct format_reader *reader;

@@ -13,6 +13,15 @@ const char *cairn_version(void)
     return CAIRN_VERSION;
 }
 
+cairn_status context_missing(void)
+{
+    static const char missing[] = "the context is NULL";
+    const char *last = cairn_last_error();
+    if (strncmp(last, missing, strlen(missing)) != 0)
+        error_format("%s%s%s", missing, *last ? "; the last failure was: " : "", last);
+    return CAIRN_ERR_ARGUMENT;
+}
+
 static int count_bound_alike(const struct neighbour *neighbours, int count, uint64_t binding)
 {
     int alike = 0;

@@ -29,10 +29,8 @@ struct cairn_context {
     double phase_started;
 };
 
-static inline cairn_status context_missing(void)
-{
-    return error_set(CAIRN_ERR_ARGUMENT, "the context is NULL");
-}
+/* For a NULL context. The message keeps the reason why cairn_init gave none. */
+cairn_status context_missing(void);
 
 void plan_cache_clear(struct plan_cache *cache);
 

@@ -90,10 +90,12 @@ static cairn_status load_run(cairn_checkpoint *checkpoint, const cairn_state *st
 {
     struct load_job job = {
         .checkpoint = checkpoint, .context = checkpoint->context, .state = state};
+    const int64_t read_before = checkpoint->reader->bytes_read;
     cairn_status status = match(&job);
     status = plan_reads(&job, status);
     status = read_blocks(&job, status);
     status = copy_values(&job, status);
+    job.context->report.stored_bytes += checkpoint->reader->bytes_read - read_before;
     reads_free(&job.plan);
     arena_free(&job.arena);
     return operation_end(job.context, status, "load", checkpoint->given.text, &checkpoint->options);
@@ -104,7 +106,7 @@ cairn_status cairn_read(cairn_checkpoint *checkpoint, cairn_state *state)
     if (!checkpoint)
         return checkpoint_missing();
     cairn_status status = operation_begin(checkpoint->context, state_check_load(state),
-                                          "cairn_read", checkpoint->given.text);
+                                          "cairn_read", checkpoint->identity.text);
     return status ? status : load_run(checkpoint, state);
 }
 

@@ -189,7 +189,7 @@ cairn_status cairn_verify_with(cairn_checkpoint *checkpoint, cairn_damage_fn *fo
         .plan = {.metadata = checkpoint->metadata, .locate = checkpoint->format->locate},
     };
     cairn_status status =
-        operation_begin(context, CAIRN_OK, "cairn_verify", checkpoint->given.text);
+        operation_begin(context, CAIRN_OK, "cairn_verify", checkpoint->identity.text);
     if (status)
         return status;
     status = plan_checks(&job);

@@ -124,4 +124,13 @@ test_the_command_starts_mpi_only_under_a_launcher() {
     fi
 }
 
+test_alone_each_rank_works_by_itself() {
+    on 2 env OMPI_MCA_pml=absent "$cairn" verify --alone "$plain" >out
+    [ "$(grep -c ": ok" out)" = 2 ] || fail "not two results in <$(cat out)>"
+}
+
+test_a_programs_rule_for_unused_keys_is_not_the_commands() {
+    exits 0 env CAIRN_OPTIONS=unused=error "$cairn" cat "$plain" step
+}
+
 run_tests

@@ -64,6 +64,7 @@ TEST(bad_tensors_are_refused_and_remembered)
     assert_refused(GRID(.extents = NUMBERS(4, 5)), bad, "extents[1]");
     assert_refused(GRID(.extents = shape, .strides = shape), bad, "not both");
     assert_refused(GRID(.strides = NUMBERS(INT64_MIN, 8)), bad, "2^63");
+    assert_refused(GRID(.strides = NUMBERS(6, 1)), bad, "strides count bytes");
 }
 
 TEST(an_empty_chunk_needs_no_memory)
@@ -131,7 +132,7 @@ TEST(a_stride_of_zero_saves_but_does_not_load)
     cairn_state *state = cairn_state_new();
     assert_ok(cairn_add_tensor(state, "u", GRID(.strides = NUMBERS(0, 8))));
     assert_ok(state_check_save(state));
-    assert_fails(state_check_load(state), CAIRN_ERR_ARGUMENT, "strides[0]");
+    assert_fails(state_check_load(state), CAIRN_ERR_ARGUMENT, "stride of 0");
     cairn_state_free(state);
 }
 

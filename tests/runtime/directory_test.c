@@ -1,6 +1,7 @@
 /* What a save does to its directory, and what a load makes of one that has changed or is damaged.
  */
 #include "support/disk.h"
+#include "support/faults.h"
 #include "support/scene.h"
 
 #include <sys/stat.h>
@@ -95,6 +96,47 @@ TEST(what_a_dead_save_left_is_ignored_and_then_cleared)
     assert_loads(context, scene, "c", NULL);
     assert_ok(scene_save(context, scene, "c", NULL));
     assert_int_equal(count_files("c/*deadbeef*"), 0);
+}
+
+TEST(data_without_a_manifest_is_damage_unless_its_save_never_finished)
+{
+    struct scene *scene = saved_sample(NULL);
+    if (tampers())
+        assert_int_equal(unlink("c/manifest"), 0);
+    meet();
+    assert_status(scene_load(context, scene, "c", NULL), CAIRN_ERR_CORRUPT);
+    if (tampers())
+        write_file("c/manifest-00000000deadbeef.tmp", "");
+    meet();
+    assert_status(scene_load(context, scene, "c", NULL), CAIRN_ERR_NOT_FOUND);
+}
+
+TEST(a_manifest_that_is_listed_but_denied_is_not_taken_for_none)
+{
+    struct scene *scene = saved_sample(NULL);
+    const char *old = find_file("c/data-*-1");
+    faults_install(context);
+    faults_set_on(0, (struct fault){CALL_OPEN, "/manifest", ESTALE, .times = ALWAYS});
+    assert_status(scene_load(context, scene, "c", NULL), CAIRN_ERR_IO);
+
+    /* Rank 0 opens the manifest and its draft, and is denied the manifest when it comes to sweep.
+     */
+    faults_set(rank == 0 ? (struct fault){CALL_OPEN, "/manifest", ESTALE, .after = 2, .times = 1}
+                         : (struct fault){CALL_WRITE, NULL, ENOSPC, .times = ALWAYS});
+    assert_status(scene_save(context, scene, "c", NULL), CAIRN_ERR_NO_SPACE);
+    assert_true(rank > 0 || observed.failures == 1);
+    faults_clear();
+    assert_int_equal(count_files(old), 1);
+    assert_loads(context, scene, "c", NULL);
+}
+
+TEST(ranks_cannot_read_two_saves_of_one_path_together)
+{
+    struct scene *scene = saved_sample(NULL);
+    cairn_checkpoint *first = open_checkpoint(context, "c", NULL);
+    assert_ok(scene_save(context, scene, "c", NULL));
+    cairn_checkpoint *second = open_checkpoint(context, "c", NULL);
+    assert_status(cairn_read(rank == 1 ? first : second, scene->state), CAIRN_ERR_ARGUMENT);
 }
 
 TEST(a_checkpoint_can_be_moved_and_respects_the_umask)
@@ -277,6 +319,9 @@ int main(void)
         RANK_TEST(what_is_not_a_checkpoint_is_neither_replaced_nor_loaded),
         RANK_TEST(an_absent_or_empty_directory_holds_no_checkpoint_and_takes_one),
         RANK_TEST(what_a_dead_save_left_is_ignored_and_then_cleared),
+        RANK_TEST(data_without_a_manifest_is_damage_unless_its_save_never_finished),
+        RANK_TEST(a_manifest_that_is_listed_but_denied_is_not_taken_for_none),
+        RANK_TEST(ranks_cannot_read_two_saves_of_one_path_together),
         RANK_TEST(a_checkpoint_can_be_moved_and_respects_the_umask),
         RANK_TEST(an_open_checkpoint_outlasts_a_change_of_directory),
         RANK_TEST(a_checkpoint_that_is_replaced_or_removed_while_open_has_changed),

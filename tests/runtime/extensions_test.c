@@ -165,6 +165,8 @@ TEST(an_extension_that_fails_on_one_rank_fails_all_with_its_status)
     assert_error_says("rank 2: ", "wrap", "encode", "\"u\"");
     assert_status(scene_load(context, sample(0), "c", NULL), CAIRN_ERR_LIMIT);
     assert_error_says("rank 2: ", "wrap", "decode", "\"u\"");
+    wrapper->outcome = CAIRN_ERR_NOT_FOUND; /* which would tell a program to start afresh */
+    assert_status(scene_load(context, sample(0), "c", NULL), CAIRN_ERR_IO);
     wrapper->outcome = CAIRN_OK;
     assert_loads(context, sample(0), "c", NULL);
 }

@@ -30,22 +30,26 @@ static bool is_clutter(const char *name)
     return name[0] == '.' || !strcmp(name, "lost+found");
 }
 
+static bool has_kind(const struct buffer *names, enum name_kind kind)
+{
+    uint64_t id;
+    for (const char *name = NULL; (name = next_name(names, name)) != NULL;)
+        if (name_classify(name, &id) == kind)
+            return true;
+    return false;
+}
+
 static cairn_status check_replaceable(const struct commit *commit, const struct buffer *names)
 {
+    const bool has_manifest = has_kind(names, NAME_MANIFEST);
+    const bool has_data = has_kind(names, NAME_DATA);
+    const bool has_draft = has_kind(names, NAME_DRAFT);
     const char *foreign = NULL;
-    bool has_manifest = false;
-    bool has_data = false;
-    bool has_draft = false;
     bool has_magic = false;
     uint64_t id;
-    for (const char *name = NULL; (name = next_name(names, name)) != NULL;) {
-        const enum name_kind kind = name_classify(name, &id);
-        has_manifest |= kind == NAME_MANIFEST;
-        has_data |= kind == NAME_DATA;
-        has_draft |= kind == NAME_DRAFT;
-        if (kind == NAME_FOREIGN && !is_clutter(name))
+    for (const char *name = NULL; (name = next_name(names, name)) != NULL;)
+        if (name_classify(name, &id) == NAME_FOREIGN && !is_clutter(name))
             foreign = name;
-    }
     cairn_status status = has_manifest ? read_committed(commit, &id, &has_magic) : CAIRN_OK;
     if (status && status != CAIRN_ERR_CORRUPT)
         return status;
@@ -114,10 +118,12 @@ static void sweep(const struct commit *commit, const struct buffer *names, bool 
         if (is_over(commit, id, before_save))
             buffer_put_u64(&over, id);
     }
-    /* Only now is it known which of them committed. That one may have died before its rename was
-     * durable, and then a power cut could bring back the manifest before it. */
-    if (over.size > 0 && !read_committed(commit, &id, NULL) &&
-        !(over.size == sizeof id && has_id(&over, id)) &&
+    /* Only now is it known which of them committed. NFS may deny a manifest that it has listed. */
+    const bool known = over.size > 0 && !read_committed(commit, &id, NULL) &&
+                       (id != NO_SAVE || (before_save && !has_kind(names, NAME_MANIFEST)));
+    /* That save may have died before its rename was durable, and then a power cut could bring back
+     * the manifest before it. */
+    if (known && !(over.size == sizeof id && has_id(&over, id)) &&
         (id == commit->id || !commit->sync || !directory_sync(commit->files, commit->directory)))
         remove_data(commit, names, &over, id);
     buffer_free(&seen);
@@ -145,6 +151,9 @@ cairn_status commit_prepare(struct commit *commit)
     if (!status)
         status = file_open_patiently(&commit->draft, files, commit->draft_path.text, OPEN_CREATE);
     commit->drafted = !status;
+    commit->replacing = has_kind(&names, NAME_MANIFEST);
+    if (!status && !commit->replacing && commit->sync)
+        status = directory_sync(files, commit->directory); /* no data file may outlive the draft */
     if (!status)
         sweep(commit, &names, true);
     buffer_free(&names);
@@ -188,17 +197,27 @@ cairn_status commit_finish(struct commit *commit, const struct buffer *manifest)
     return status;
 }
 
+/* Data files with neither a manifest nor a draft read as a damaged checkpoint, so a draft stays
+ * until it is known to have no such files left to speak for. */
+static void remove_own_files(const struct commit *commit)
+{
+    const struct buffer own = {.data = (void *)&commit->id, .size = sizeof commit->id};
+    struct buffer names = {0};
+    if (!list(commit, &names))
+        remove_data(commit, &names, &own, NO_SAVE);
+    buffer_clear(&names);
+    if (commit->replacing || (!list(commit, &names) && !has_kind(&names, NAME_DATA) &&
+                              (!commit->sync || !directory_sync(commit->files, commit->directory))))
+        (void)commit->files->unlink(commit->files, commit->draft_path.text);
+    buffer_free(&names);
+}
+
 void commit_abandon(struct commit *commit)
 {
-    struct buffer names = {0};
-    const struct buffer own = {.data = &commit->id, .size = sizeof commit->id};
     file_close(&commit->draft);
     if (commit->renamed)
         return;
-    if (commit->drafted && !list(commit, &names))
-        remove_data(commit, &names, &own, NO_SAVE);
     if (commit->drafted)
-        (void)commit->files->unlink(commit->files, commit->draft_path.text);
+        remove_own_files(commit);
     directory_unmake(commit->files, commit->directory, commit->made);
-    buffer_free(&names);
 }

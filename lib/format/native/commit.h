@@ -20,6 +20,7 @@ struct commit {
     int made; /* directories */
     struct path draft_path;
     struct file draft;
+    bool replacing; /* a manifest was there before */
     bool drafted;
     bool renamed; /* or tried to */
 };

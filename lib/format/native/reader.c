@@ -26,25 +26,29 @@ struct native_reader {
     struct open_table *tables;
 };
 
-/* Says what is there, when it is not a checkpoint. */
+/* The manifest could not be opened. Programs take CAIRN_ERR_NOT_FOUND as leave to start afresh, and
+ * then save over what is there, so that answer is only for where there never was a checkpoint. */
 static cairn_status explain_absence(file_system *files, const char *path)
 {
     struct buffer names = {0};
-    bool unfinished = false;
-    bool orphaned = false;
+    bool has[NAME_DATA + 1] = {false};
     uint64_t id;
     const int result = files->list(files, path, &names);
-    for (size_t at = 0; result == 0 && at < names.size; at += strlen((char *)names.data + at) + 1) {
-        const enum name_kind kind = name_classify((char *)names.data + at, &id);
-        unfinished |= kind == NAME_DRAFT;
-        orphaned |= kind == NAME_DATA;
-    }
+    for (size_t at = 0; result == 0 && at < names.size; at += strlen((char *)names.data + at) + 1)
+        has[name_classify((char *)names.data + at, &id)] = true;
     buffer_free(&names);
+    if (result < 0 && result != -ENOENT && result != -ENOTDIR)
+        return error_system(-result, "listing %s", path);
+    if (has[NAME_MANIFEST])
+        return error_set(CAIRN_ERR_IO, "%s lists a manifest that cannot be opened", path);
+    if (has[NAME_DATA] && !has[NAME_DRAFT])
+        return error_set(CAIRN_ERR_CORRUPT,
+                         "%s has data files but no manifest: is it a copy that did not finish?",
+                         path);
     return error_set(CAIRN_ERR_NOT_FOUND, "no checkpoint at %s: %s", path,
                      result == -ENOENT    ? "there is no such directory"
                      : result == -ENOTDIR ? "a checkpoint is a directory, and this is not"
-                     : unfinished         ? "a save there has not finished"
-                     : orphaned           ? "it has data files, but no manifest"
+                     : has[NAME_DRAFT]    ? "a save there has not finished"
                                           : "it has no manifest");
 }
 
@@ -52,7 +56,13 @@ static cairn_status native_describe(file_system *files, const char *path,
                                     struct buffer *description)
 {
     cairn_status status = manifest_read_start(files, path, description);
-    return status == CAIRN_ERR_NOT_FOUND ? explain_absence(files, path) : status;
+    if (status != CAIRN_ERR_NOT_FOUND)
+        return status;
+    status = explain_absence(files, path);
+    /* Listing the directory has refreshed what NFS remembers of it. */
+    if (status == CAIRN_ERR_IO && !manifest_read_start(files, path, description))
+        return CAIRN_OK;
+    return status;
 }
 
 static cairn_status fetch_chunks(struct metadata *metadata, struct chunk_list *list, size_t page)
@@ -136,6 +146,7 @@ static cairn_status read_table(struct native_reader *reader, int rank, const str
     cairn_status status = table->file.path
                               ? read_table_bytes(reader, part, table->file.path, &bytes)
                               : error_memory();
+    reader->base.bytes_read += (int64_t)bytes.size;
     if (!status)
         status = table_decode(cursor_over(bytes.data, bytes.size), &context, table);
     buffer_free(&bytes);
