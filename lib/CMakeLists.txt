@@ -7,7 +7,7 @@ add_library(cairn_objects OBJECT
   format/native/commit.c format/native/manifest_decode.c format/native/manifest_encode.c
   format/native/manifest_read.c format/native/names.c format/native/reader.c
   format/native/table.c format/native/writer.c
-  pipeline/digest.c pipeline/lane.c pipeline/pipeline.c pipeline/reader.c pipeline/writer.c
+  pipeline/deliver.c pipeline/digest.c pipeline/lane.c pipeline/pipeline.c pipeline/reader.c pipeline/writer.c
   plan/blocks.c plan/box_tree.c plan/duties.c plan/encode.c plan/global.c plan/loads.c
   plan/match.c plan/merge.c plan/nesting.c plan/reads.c plan/sharing.c plan/tiling.c
   codec/chain.c codec/kernels_portable.c codec/planes.c codec/predictor.c codec/registry.c codec/sparse.c

@@ -22,6 +22,16 @@ struct difference {
     bool floating;
 };
 
+/* Planes of rows of `size` bytes. Each pair of numbers is for the planes, then for their rows. */
+struct rows {
+    char *to;
+    const char *from;
+    size_t size;
+    int64_t counts[2];
+    int64_t to_pitches[2];
+    int64_t from_pitches[2];
+};
+
 struct kernels {
     const char *name;
     /* XXH3, 64 bits, with no seed. */
@@ -49,6 +59,9 @@ struct kernels {
      * lines that are about to be overwritten. Pitches are bytes between rows. */
     void (*stream)(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t rows,
                    size_t size);
+    /* Copies the rows, as `stream` does if asked, and returns the checksum of them all in turn. It
+     * is worked out while the copy waits for memory. */
+    uint64_t (*copy_and_checksum)(const struct rows *rows, bool streaming);
     /* Word j of row i in `to` becomes word i of row j in `from`. */
     void (*transpose)(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
                       int64_t to_rows, int64_t from_rows, size_t width);

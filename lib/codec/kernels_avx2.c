@@ -189,27 +189,40 @@ static size_t spread(const uint8_t *bitmap, const uint8_t *kept, size_t availabl
 
 /* Only whole lines can bypass the cache. The ends of a row share theirs with a halo, so they are
  * fetched some rows ahead. */
+ALWAYS_INLINE void stream_piece(char *to, const char *from, size_t size, const char *to_ahead,
+                                const char *from_ahead)
+{
+    enum { LINE = 64 };
+    const size_t head = -(uintptr_t)to % LINE < size ? -(uintptr_t)to % LINE : size;
+    const size_t tail = size - (size - head) % LINE;
+    (void)from_ahead;
+    if ((uintptr_t)to_ahead % LINE)
+        __builtin_prefetch(to_ahead, 1);
+    if ((uintptr_t)(to_ahead + size) % LINE)
+        __builtin_prefetch(to_ahead + size - 1, 1);
+    for (size_t at = head; at < tail; at += 32)
+        _mm256_stream_si256((void *)(to + at), _mm256_loadu_si256((const void *)(from + at)));
+    memcpy(to, from, head);
+    memcpy(to + tail, from + tail, size - tail);
+}
+
 static void stream(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t rows,
                    size_t size)
 {
-    enum { LINE = 64, AHEAD = 4 };
-    for (int64_t i = 0; i < rows; i++) {
-        char *row = to + i * to_pitch;
-        const char *source = from + i * from_pitch;
-        const size_t head = -(uintptr_t)row % LINE < size ? -(uintptr_t)row % LINE : size;
-        const size_t tail = size - (size - head) % LINE;
-        const char *ahead = row + (i + AHEAD < rows ? AHEAD : 0) * to_pitch;
-        if ((uintptr_t)ahead % LINE)
-            __builtin_prefetch(ahead, 1);
-        if ((uintptr_t)(ahead + size) % LINE)
-            __builtin_prefetch(ahead + size - 1, 1);
-        for (size_t at = head; at < tail; at += 32)
-            _mm256_stream_si256((void *)(row + at),
-                                _mm256_loadu_si256((const void *)(source + at)));
-        memcpy(row, source, head);
-        memcpy(row + tail, source + tail, size - tail);
-    }
+    enum { AHEAD = 4 };
+    for (int64_t i = 0; i < rows; i++)
+        stream_piece(to + i * to_pitch, from + i * from_pitch, size,
+                     to + (i + AHEAD < rows ? i + AHEAD : i) * to_pitch, NULL);
     _mm_sfence();
+}
+
+static uint64_t copy_and_checksum(const struct rows *rows, bool streaming)
+{
+    if (!streaming)
+        return copy_and_checksum_rows(rows, copy_piece);
+    const uint64_t sum = copy_and_checksum_rows(rows, stream_piece);
+    _mm_sfence();
+    return sum;
 }
 
 static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
@@ -220,5 +233,6 @@ static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from
 }
 
 const struct kernels avx2_kernels = {
-    "AVX2", checksum, split, join, subtract, accumulate, squeeze, spread, stream, transpose,
+    "AVX2", checksum,          split,     join, subtract, accumulate, squeeze, spread,
+    stream, copy_and_checksum, transpose,
 };

@@ -21,6 +21,12 @@ static void stream(char *to, int64_t to_pitch, const char *from, int64_t from_pi
         memcpy(to + i * to_pitch, from + i * from_pitch, size);
 }
 
+static uint64_t copy_and_checksum(const struct rows *rows, bool streaming)
+{
+    (void)streaming;
+    return copy_and_checksum_rows(rows, copy_piece);
+}
+
 static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
                       int64_t to_rows, int64_t from_rows, size_t width)
 {
@@ -28,8 +34,9 @@ static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from
 }
 
 const struct kernels portable_kernels = {
-    "portable", checksum,      split,        join,   subtract,
-    accumulate, squeeze_bytes, spread_bytes, stream, transpose,
+    "portable", checksum,          split,         join,
+    subtract,   accumulate,        squeeze_bytes, spread_bytes,
+    stream,     copy_and_checksum, transpose,
 };
 
 const struct kernels *kernels_best(void)

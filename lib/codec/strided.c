@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_INLINED = 256, SHORTEST_STREAMED = 512 };
+enum { LONGEST_INLINED = 256, SHORTEST_STREAMED = 512, SMALLEST_FUSED = 32768 };
 
 struct axis {
     int64_t size;
@@ -188,6 +188,49 @@ void strided_scatter(const struct kernels *kernels, struct region region, const 
     struct view from =
         view_packed(region.ndim, region.box, region.element_size, (void *)packed, strides);
     strided_copy(kernels, region, to, &from);
+}
+
+/* One of the views is `packed`. Long rows that come in its order are checksummed on their way. */
+static uint64_t copy_and_checksum(const struct kernels *kernels, struct region region,
+                                  const struct view *to, const struct view *from,
+                                  const struct view *packed)
+{
+    struct loops loops;
+    plan_loops(region, to, from, &loops);
+    const struct axis inner = take_axis(&loops, loops.count - 1);
+    const struct axis outer = take_axis(&loops, loops.count - 1);
+    const size_t size = (size_t)box_cells(region.ndim, region.box) * region.element_size;
+    const bool in_order = packed == to || outer.size == 1 || outer.from > inner.from;
+    if (size < SMALLEST_FUSED || loops.count > 0 || loops.run < SHORTEST_STREAMED || !in_order) {
+        strided_copy(kernels, region, to, from);
+        return kernels->checksum(packed->origin, size);
+    }
+    const struct rows rows = {
+        view_address(to, region.ndim, region.box),
+        view_address(from, region.ndim, region.box),
+        loops.run,
+        {outer.size, inner.size},
+        {outer.to, inner.to},
+        {outer.from, inner.from},
+    };
+    return kernels->copy_and_checksum(&rows, region.streaming);
+}
+
+uint64_t strided_gather_checksum(const struct kernels *kernels, struct region region, void *packed,
+                                 const struct view *from)
+{
+    int64_t strides[MAX_NDIM];
+    struct view to = view_packed(region.ndim, region.box, region.element_size, packed, strides);
+    return copy_and_checksum(kernels, region, &to, from, &to);
+}
+
+uint64_t strided_scatter_checksum(const struct kernels *kernels, struct region region,
+                                  const struct view *to, const void *packed)
+{
+    int64_t strides[MAX_NDIM];
+    struct view from =
+        view_packed(region.ndim, region.box, region.element_size, (void *)packed, strides);
+    return copy_and_checksum(kernels, region, to, &from, &from);
 }
 
 char *strided_in_place(struct region region, const struct view *view)

@@ -21,6 +21,11 @@ void strided_gather(const struct kernels *kernels, struct region region, void *p
                     const struct view *from);
 void strided_scatter(const struct kernels *kernels, struct region region, const struct view *to,
                      const void *packed);
+/* The same, and they return the checksum of the packed bytes. */
+uint64_t strided_gather_checksum(const struct kernels *kernels, struct region region, void *packed,
+                                 const struct view *from);
+uint64_t strided_scatter_checksum(const struct kernels *kernels, struct region region,
+                                  const struct view *to, const void *packed);
 /* The region's address if the view already holds it packed, or NULL. */
 char *strided_in_place(struct region region, const struct view *view);
 

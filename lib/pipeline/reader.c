@@ -1,6 +1,7 @@
 #include "pipeline/reader.h"
 
-#include <inttypes.h>
+#include "pipeline/deliver.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -58,52 +59,6 @@ static cairn_status tolerate(const struct reader *reader, cairn_status status, s
     for (size_t i = first; i < end; i++)
         if (!(reader->job.damage[i] = strdup(cairn_last_error())))
             return error_memory();
-    return CAIRN_OK;
-}
-
-static cairn_status check_block(const struct reader *reader, struct lane *lane,
-                                struct read_block *block, const char *stored, char *plain)
-{
-    const struct kernels *kernels = reader->job.pipeline->kernels;
-    const struct chain *chain = reader->job.chain;
-    const struct extent *extent = reads_extent(block);
-    const char *padding = stored + extent->size;
-    if (kernels->checksum(stored, extent->size) != extent->checksum)
-        return error_set(CAIRN_ERR_CORRUPT, "it is damaged, and fails its checksum");
-    if (extent->padding && (*padding || memcmp(padding, padding + 1, extent->padding - 1) != 0))
-        return error_set(CAIRN_ERR_CORRUPT, "the padding after it is damaged");
-    block->plain = stored;
-    if (!chain || chain_is_empty(chain))
-        return CAIRN_OK;
-    block->plain = plain;
-    return chain_decode(chain, &lane->codec, kernels, (struct span){stored, extent->size}, plain,
-                        block->plain_size);
-}
-
-static cairn_status deliver_block(const struct reader *reader, struct lane *lane,
-                                  struct read_block *block, const char *stored, char *plain)
-{
-    const struct stored_chunk *chunk = block->chunk;
-    const size_t element_size = cairn_dtype_size(chunk->dtype);
-    int64_t box[BOX_MAX_LENGTH];
-    int64_t piece[BOX_MAX_LENGTH];
-    int64_t strides[MAX_NDIM];
-    storage_block_box(chunk, block->index, box);
-    cairn_status status = check_block(reader, lane, block, stored, plain);
-    if (status)
-        return error_set(status, "%s, at byte %" PRId64 ", the block \"%s\"%s: %s",
-                         chunk->file->path, block->offset, chunk->key->text,
-                         box_text(chunk->ndim, box).text, cairn_last_error());
-    const struct view from =
-        view_packed(chunk->ndim, box, element_size, (char *)block->plain, strides);
-    for (size_t i = 0; i < block->target_count; i++) {
-        const struct view *target = reads_target(reader->job.plan, block, i);
-        box_intersect(chunk->ndim, box, target->box, piece);
-        strided_copy(
-            reader->job.pipeline->kernels,
-            (struct region){chunk->ndim, piece, element_size, reader_streams(reader->job.plan)},
-            target, &from);
-    }
     return CAIRN_OK;
 }
 
@@ -205,8 +160,8 @@ static cairn_status finish_batch(const struct reader *reader, struct stream *str
         struct read_block *block = reads_at(reader->job.plan, i);
         const char *stored = (char *)slot->request.data + (block->offset - slot->request.offset);
         char *plain = reader->shape.plain_size ? stream->lane->plain + decoded : NULL;
-        status =
-            tolerate(reader, deliver_block(reader, stream->lane, block, stored, plain), i, i + 1);
+        status = tolerate(reader, deliver_block(&reader->job, stream->lane, block, stored, plain),
+                          i, i + 1);
         decoded += block->plain_size;
     }
     return status;

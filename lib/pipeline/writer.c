@@ -102,7 +102,7 @@ static cairn_status pack(struct packer *packer, struct span stored, struct exten
     struct writer *writer = packer->writer;
     char *room;
     extent->size = (uint32_t)stored.size;
-    extent->checksum = writer->pipeline->kernels->checksum(stored.text, stored.size);
+
     if (stored.size > writer->shape.slot_size)
         return write_alone(writer, stored, extent);
     cairn_status status = make_room(packer, stored.size, &room);
@@ -130,6 +130,7 @@ static cairn_status write_block(struct packer *packer, const struct task *task)
     if (status)
         return status;
 
+    struct extent *extent = &chunk->blocks[task->block];
     struct span stored = {room, size};
     if (transformed) {
         const struct planes_block block = {kernels, region, dtype_number_size(chunk->dtype), size,
@@ -140,10 +141,11 @@ static cairn_status write_block(struct packer *packer, const struct task *task)
         status = chain_encode(writer->chain, &packer->lane->codec, &block, plain, room, &stored);
         if (status)
             return error_set(status, "a block of \"%s\": %s", chunk->key->text, cairn_last_error());
+        extent->checksum = kernels->checksum(stored.text, stored.size);
     } else {
-        strided_gather(kernels, region, room, task->item->view);
+        extent->checksum = strided_gather_checksum(kernels, region, room, task->item->view);
     }
-    return pack(packer, stored, &chunk->blocks[task->block]);
+    return pack(packer, stored, extent);
 }
 
 static cairn_status run_lane(void *job, int number)

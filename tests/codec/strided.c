@@ -2,6 +2,8 @@
 
 #include "codec/strided.h"
 
+#include <xxhash.h>
+
 enum { AXES = 4 };
 
 struct array {
@@ -76,6 +78,15 @@ static void check_copies(const struct kernels *kernels, struct region region)
     strided_scatter(kernels, region, &to.view, packed);
     assert_memory_equal(to.memory, after, to.size);
 
+    memset(gathered, 0, size);
+    assert_true(strided_gather_checksum(kernels, region, gathered, &from.view) ==
+                XXH3_64bits(packed, size));
+    assert_memory_equal(gathered, packed, size);
+    memcpy(to.memory, before, to.size);
+    assert_true(strided_scatter_checksum(kernels, region, &to.view, packed) ==
+                XXH3_64bits(packed, size));
+    assert_memory_equal(to.memory, after, to.size);
+
     free(gathered);
     free(packed);
     free(after);
@@ -96,6 +107,19 @@ TEST(copies_move_each_cell_and_touch_nothing_else)
         }
         check_copies(round % 2 ? kernels_best() : &portable_kernels,
                      (struct region){ndim, box, (size_t)1 << random_in(0, 4), round % 3 == 0});
+    }
+}
+
+TEST(long_rows_are_checksummed_in_the_packed_order)
+{
+    for (int round = 0; round < 300; round++) {
+        const int ndim = round % AXES + 1;
+        int64_t box[2 * AXES] = {0};
+        for (int axis = 0; axis < ndim; axis++)
+            box[ndim + axis] =
+                axis + 1 < ndim ? random_in(1, 24 / ndim) : random_in(60, ndim > 1 ? 700 : 9000);
+        check_copies(round % 5 ? kernels_best() : &portable_kernels,
+                     (struct region){ndim, box, 8, round % 3 == 0});
     }
 }
 
@@ -121,6 +145,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_move_each_cell_and_touch_nothing_else),
+        cmocka_unit_test(long_rows_are_checksummed_in_the_packed_order),
         cmocka_unit_test(whole_rows_of_packed_memory_are_in_place),
         cmocka_unit_test(a_stride_of_zero_repeats_its_cells),
     };
