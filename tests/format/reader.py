@@ -10,9 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-ELEMENT_SIZES = dict(
-    enumerate([1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 4, 8, 16] + [1] * 6, 1)
-)
+ELEMENT_SIZES = dict(enumerate([1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 4, 8, 16] + [1] * 6, 1))
 HEADER = struct.Struct("<8sII7Q")
 PAGE = 256
 PLANES = "planes.zstd@cairn/1"
@@ -119,9 +117,7 @@ def guess_bits(before: list[int], width: int) -> int:
     floats = [struct.unpack(code, word.to_bytes(width, "little"))[0] for word in before]
     a, b, c, d, e = floats + [0.0] * (5 - len(floats))
     # A double has enough bits that rounding its result again gives that of a float operation.
-    r: Callable[[float], float] = (
-        (lambda x: ctypes.c_float(x).value) if width == 4 else float
-    )
+    r: Callable[[float], float] = (lambda x: ctypes.c_float(x).value) if width == 4 else float
     guess = (
         0.0,
         a,
@@ -130,9 +126,7 @@ def guess_bits(before: list[int], width: int) -> int:
         r(r(r(4 * r(a + c)) - r(6 * b)) - d),
         r(r(5 * r(r(a - d) + r(2 * r(c - b)))) + e),
     )[len(before)]
-    return (
-        0 if math.isnan(guess) else int.from_bytes(struct.pack(code, guess), "little")
-    )
+    return 0 if math.isnan(guess) else int.from_bytes(struct.pack(code, guess), "little")
 
 
 def decode_planes(encoded: bytes, size: int, seen: Counter[str]) -> bytes:
@@ -150,9 +144,7 @@ def decode_planes(encoded: bytes, size: int, seen: Counter[str]) -> bytes:
         if order >= 128:
             seen[f"extrapolation of width {width}"] += 1
             for i in range(len(words)):
-                before = [
-                    words[i - k * lag] for k in range(1, min(order - 128, i // lag) + 1)
-                ]
+                before = [words[i - k * lag] for k in range(1, min(order - 128, i // lag) + 1)]
                 words[i] = (words[i] + guess_bits(before, width)) % modulus
         elif order > 0:
             seen[f"{name} difference"] += 1
@@ -163,18 +155,13 @@ def decode_planes(encoded: bytes, size: int, seen: Counter[str]) -> bytes:
 
 def fqn_of(key: str) -> str:
     separators = {"/": ".", "[": ".", "]": ""}
-    return re.sub(
-        r"(?s)\\(.)|[/\[\]]", lambda found: found[1] or separators[found[0]], key
-    )
+    return re.sub(r"(?s)\\(.)|[/\[\]]", lambda found: found[1] or separators[found[0]], key)
 
 
 def blocks_of(box: Box, block_shape: Numbers) -> Iterator[list[range]]:
     """Each block of a chunk, as the coordinates that it has on each axis."""
     axes = [
-        [
-            range(at, min(at + step, start + size))
-            for at in range(start, start + size, step)
-        ]
+        [range(at, min(at + step, start + size)) for at in range(start, start + size, step)]
         for start, size, step in zip(*box, block_shape)
     ]
     return map(list, itertools.product(*axes))
@@ -205,29 +192,21 @@ class Checkpoint:
         self.blocks: dict[tuple[int, str, Box], list[tuple[list[range], bytes]]] = {}
         self.manifest = Cursor((path / "manifest").read_bytes())
         header = self.manifest.take(HEADER.size)
-        magic, version, ranks, self.id, required, optional, *rest = HEADER.unpack(
-            header
-        )
+        magic, version, ranks, self.id, required, optional, *rest = HEADER.unpack(header)
         file_size, directory_size, directory_checksum, checksum = rest
         require(magic == b"\x89CAIRN\r\n", "not a manifest")
         checked(header[:64], checksum)
         require(version == 1 and required == 0, "a newer format")
         require(file_size == len(self.manifest.data), "the manifest has the wrong size")
 
-        directory = Cursor(
-            checked(self.manifest.take(directory_size), directory_checksum)
-        )
-        self.descriptors = [
-            name for name in directory.string().decode().lower().split("+") if name
-        ]
+        directory = Cursor(checked(self.manifest.take(directory_size), directory_checksum))
+        self.descriptors = [name for name in directory.string().decode().lower().split("+") if name]
         self.file_count, self.data_bytes = directory.numbers(2)
         lists = [self._list(directory) for _ in range(directory.varint())]
         for _ in range(directory.varint()):
             key = directory.string().decode()
             kind, dtype, number = directory.numbers(3)
-            self.entries[fqn_of(key)] = Entry(
-                key, kind, dtype, lists[number], directory.string()
-            )
+            self.entries[fqn_of(key)] = Entry(key, kind, dtype, lists[number], directory.string())
         for rank in range(ranks):
             if rank % PAGE == 0:
                 page = self._page(directory)
@@ -238,18 +217,14 @@ class Checkpoint:
         )
 
     def _page(self, directory: Cursor) -> Cursor:
-        return Cursor(
-            checked(self.manifest.take(directory.varint()), directory.unsigned(8))
-        )
+        return Cursor(checked(self.manifest.take(directory.varint()), directory.unsigned(8)))
 
     def _list(self, directory: Cursor) -> ChunkList:
         shape = directory.numbers(directory.varint())
         chunks = []
         for i in range(directory.varint()):
             if i % PAGE == 0:
-                directory.box(
-                    len(shape)
-                )  # the bounds serve readers that want only a part
+                directory.box(len(shape))  # the bounds serve readers that want only a part
                 page = self._page(directory)
                 self.seen["second page"] += i == PAGE
             box = page.box(len(shape))
@@ -289,9 +264,7 @@ class Checkpoint:
                 end = start + size + padding
                 require(not any(data[start + size : end]), "padding is not zero")
                 self.seen["padding"] += padding > 0
-                blocks.append(
-                    (axes, checked(data[start : start + size], table.unsigned(8)))
-                )
+                blocks.append((axes, checked(data[start : start + size], table.unsigned(8))))
         require(not table.rest(), "a table has bytes left over")
 
     def _decode(self, stored: bytes, size: int) -> bytes:
@@ -299,14 +272,10 @@ class Checkpoint:
             return stored
         has_planes = self.descriptors[0] == PLANES
         for descriptor in reversed(self.descriptors[has_planes:]):
-            require(
-                descriptor == "stream.zstd/1", f"the extension {descriptor} is unknown"
-            )
+            require(descriptor == "stream.zstd/1", f"the extension {descriptor} is unknown")
             stored = decompress(stored)
             self.seen[descriptor] += 1
-        plain = (
-            decode_planes(stored[:-8], size, self.seen) if has_planes else stored[:-8]
-        )
+        plain = decode_planes(stored[:-8], size, self.seen) if has_planes else stored[:-8]
         return checked(plain, int.from_bytes(stored[-8:], "little"))
 
     def read(self, fqn: str) -> bytes:
@@ -319,11 +288,7 @@ class Checkpoint:
         cells: dict[Numbers, bytes] = {}
         for box, writer in entry.chunk_list.chunks:
             for axes, stored in [] if 0 in box[1] else self.blocks[writer, fqn, box]:
-                plain = Cursor(
-                    self._decode(stored, element * math.prod(map(len, axes)))
-                )
-                cells.update(
-                    (cell, plain.take(element)) for cell in itertools.product(*axes)
-                )
+                plain = Cursor(self._decode(stored, element * math.prod(map(len, axes))))
+                cells.update((cell, plain.take(element)) for cell in itertools.product(*axes))
         require(len(cells) == math.prod(entry.chunk_list.shape), "chunks leave a gap")
         return b"".join(cells[cell] for cell in sorted(cells))

@@ -64,9 +64,7 @@ def number_at(i: int, dtype: int, shape: tuple[int, ...], pattern: str) -> int:
     if pattern == "wave":
         row, column = divmod(i, shape[1])
         value = ((2 * row - 31) ** 3 * (1 + column * 37 % 11) + column) / 7
-        return int.from_bytes(
-            struct.pack("<f" if dtype == 12 else "<d", value), "little"
-        )
+        return int.from_bytes(struct.pack("<f" if dtype == 12 else "<d", value), "little")
     if pattern == "mixed":
         return 0x40001000 | noise & (0x81FF if noise >> 60 else 0xFF81FF)
     if pattern == "letters":
@@ -91,9 +89,7 @@ class GoldenCheckpoints(unittest.TestCase):
                     entry = checkpoint.entries[fqn]
                     self.assertEqual((entry.kind, entry.dtype), (kind, dtype))
                     self.assertEqual(entry.chunk_list.shape, shape)
-                    self.assertEqual(
-                        checkpoint.read(fqn), values_of(dtype, shape, pattern)
-                    )
+                    self.assertEqual(checkpoint.read(fqn), values_of(dtype, shape, pattern))
 
     def test_together_they_use_every_feature(self) -> None:
         seen: Counter[str] = Counter()

@@ -42,9 +42,10 @@ static cairn_status explain_absence(file_system *files, const char *path)
     if (has[NAME_MANIFEST])
         return error_set(CAIRN_ERR_IO, "%s lists a manifest that cannot be opened", path);
     if (has[NAME_DATA] && !has[NAME_DRAFT])
-        return error_set(CAIRN_ERR_CORRUPT,
-                         "%s has data files but no manifest: is it a copy that did not finish?",
-                         path);
+        return error_set(
+            CAIRN_ERR_CORRUPT,
+            "%s has data files but no manifest: finish copying it, or remove it to start afresh",
+            path);
     return error_set(CAIRN_ERR_NOT_FOUND, "no checkpoint at %s: %s", path,
                      result == -ENOENT    ? "there is no such directory"
                      : result == -ENOTDIR ? "a checkpoint is a directory, and this is not"
