@@ -72,10 +72,10 @@ static inline size_t cursor_count(struct cursor *cursor, size_t size)
 
 static inline uint64_t cursor_u64(struct cursor *cursor)
 {
-    uint64_t value = 0;
-    const void *bytes = cursor_bytes(cursor, sizeof value);
-    if (bytes)
-        memcpy(&value, bytes, sizeof value);
+    uint64_t value;
+    if (cursor->left < sizeof value)
+        return (uint64_t)cursor_fail(cursor);
+    memcpy(&value, cursor_bytes(cursor, sizeof value), sizeof value);
     return value;
 }
 

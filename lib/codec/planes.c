@@ -256,7 +256,7 @@ static bool expand(struct planes_workspace *workspace, const struct kernels *ker
 cairn_status planes_decode(struct planes_workspace *workspace, const struct kernels *kernels,
                            struct cursor encoded, void *plain, size_t size)
 {
-    struct header header;
+    struct header header = {0};
     const uint8_t *planes[MAX_WIDTH];
     if (!get_header(&encoded, size, &header))
         return malformed();

@@ -48,7 +48,7 @@ static inline bool key_same_path(const struct key *a, const struct key *b)
 static inline void *key_find(const struct hash_index *index, void *records, size_t size,
                              const struct key *key)
 {
-    for (struct hash_probe at = hash_probe(index, key->hash); hash_next(&at);) {
+    for (struct hash_probe at = hash_probe(index, key->hash); records && hash_next(&at);) {
         void *record = (char *)records + at.position * size;
         if (key_same_fqn(record, key))
             return record;

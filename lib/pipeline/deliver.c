@@ -28,7 +28,7 @@ static cairn_status deliver(const struct reader_job *job, struct lane *lane,
 
     /* Mostly the stored bytes all go to one place, and are checksummed on their way there. */
     const bool whole = !transformed && first && box_intersect(ndim, box, first->box, piece) &&
-                       box_equal(ndim, box, piece);
+                       box_cells(ndim, piece) == box_cells(ndim, box);
     cairn_status status =
         check_stored(reads_extent(block), stored.text,
                      whole ? strided_scatter_checksum(kernels, region, first, stored.text)

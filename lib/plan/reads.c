@@ -30,7 +30,7 @@ cairn_status reads_add_block(struct read_plan *plan, const struct stored_chunk *
 static void list_pieces(const struct stored_chunk *chunk, const int64_t *part, int axis,
                         struct piece piece, struct buffer *pieces)
 {
-    if (axis == chunk->ndim || chunk->block_count == 1) {
+    if (axis >= chunk->ndim || chunk->block_count == 1) {
         buffer_put(pieces, &piece, sizeof piece);
         return;
     }
