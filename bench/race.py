@@ -102,7 +102,7 @@ class Race:
     def contestants(self, workload: str) -> Iterator[Contestant]:
         if workload == "layouts":
             for layout in LAYOUTS:
-                yield Contestant(layout, self.cairn(layout, "--engines", "cairn"))
+                yield Contestant(layout, self.cairn(layout, "--engines", "cairn", "--warmups", "3"))
             return
         yield Contestant("", self.cairn(workload))
         entries = {"hdf5": self.hdf5, "adios2": self.adios2, "dcp": self.dcp}

@@ -97,10 +97,11 @@ static cairn_status check_agreement(const struct plan_key *known, const struct l
     if (known->kind == key->kind && known->dtype == key->dtype && chain->ndim == link->ndim &&
         numbers_equal(link->ndim, chain->shape, link->shape))
         return CAIRN_OK;
-    return error_set(CAIRN_ERR_LAYOUT, "\"%s\" is %s on rank %d but %s on rank %d", known->key.text,
-                     type_text(known->kind, known->dtype, chain->ndim, chain->shape).text,
-                     chain->rank, type_text(key->kind, key->dtype, link->ndim, link->shape).text,
-                     link->rank);
+    return error_set(
+        CAIRN_ERR_LAYOUT, "\"%s\" is %s on rank %d but %s on rank %d%s", known->key.text,
+        type_text(known->kind, known->dtype, chain->ndim, chain->shape).text, chain->rank,
+        type_text(key->kind, key->dtype, link->ndim, link->shape).text, link->rank,
+        key->kind == CAIRN_KIND_TENSOR ? "" : "; give data that differs a key of its own");
 }
 
 /* Ranks mostly add their keys in one order, so `*hint`, the key after the last, is tried first. */
