@@ -66,8 +66,7 @@ static inline int64_t cursor_signed(struct cursor *cursor)
 static inline size_t cursor_count(struct cursor *cursor, size_t size)
 {
     size_t count = (size_t)cursor_varint(cursor, INT64_MAX);
-    return count <= (size == 1 ? cursor->left : cursor->left / size) ? count
-                                                                     : (size_t)cursor_fail(cursor);
+    return count <= cursor->left / size ? count : (size_t)cursor_fail(cursor);
 }
 
 static inline uint64_t cursor_u64(struct cursor *cursor)

@@ -81,22 +81,6 @@ static void print_piece(struct output *output, const char *data, int64_t cells)
     }
 }
 
-static cairn_status read_piece(cairn_checkpoint *checkpoint, const cairn_entry *entry,
-                               const struct slice *piece, void *data)
-{
-    cairn_state *state = cairn_state_new();
-    cairn_add_tensor(state, entry->key,
-                     &(cairn_tensor){.dtype = entry->dtype,
-                                     .ndim = entry->ndim,
-                                     .shape = entry->shape,
-                                     .offsets = piece->offsets,
-                                     .sizes = piece->sizes,
-                                     .data = data});
-    cairn_status status = cairn_read(checkpoint, state);
-    cairn_state_free(state);
-    return status;
-}
-
 /* Moves the piece on, as an odometer whose wheels turn by `steps`. False after the last. */
 static bool advance(int ndim, const struct slice *slice, const int64_t *steps, struct slice *piece)
 {
@@ -135,7 +119,7 @@ static int print_slice(cairn_checkpoint *checkpoint, const struct slice *slice,
         int64_t cells = 1;
         for (int axis = 0; axis < entry->ndim; axis++)
             cells *= piece.sizes[axis];
-        status = read_piece(checkpoint, entry, &piece, data);
+        status = slice_read(checkpoint, entry, &piece, data);
         if (!status)
             print_piece(output, data, cells);
     } while (!status && !ferror(stdout) && advance(entry->ndim, slice, steps, &piece));

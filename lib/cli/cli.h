@@ -58,8 +58,9 @@ struct slice {
 
 /* `text` may be NULL, for all of it. Returns an exit status. */
 int slice_parse(const char *text, const cairn_entry *entry, struct slice *slice);
-/* Reads an entry that is no tensor into memory, which the caller frees; a zero byte follows it. */
-cairn_status value_read(cairn_checkpoint *checkpoint, const cairn_entry *entry, char **value);
+/* Reads the slice, or all of the entry for NULL, into packed memory. */
+cairn_status slice_read(cairn_checkpoint *checkpoint, const cairn_entry *entry,
+                        const struct slice *slice, void *data);
 
 /* Says on standard error what went wrong, and returns `status`. */
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -18,7 +18,9 @@ struct listing {
  */
 static cairn_status fetch(const struct listing *listing, const cairn_entry *entry, char **value)
 {
-    cairn_status status = value_read(listing->checkpoint, entry, value);
+    *value = calloc((size_t)entry->bytes + 1, 1); /* a zero byte follows it */
+    cairn_status status =
+        *value ? slice_read(listing->checkpoint, entry, NULL, *value) : CAIRN_ERR_MEMORY;
     if (status) {
         free(*value);
         *value = NULL;

@@ -71,14 +71,18 @@ int slice_parse(const char *text, const cairn_entry *entry, struct slice *slice)
     return EXIT_DONE;
 }
 
-cairn_status value_read(cairn_checkpoint *checkpoint, const cairn_entry *entry, char **value)
+cairn_status slice_read(cairn_checkpoint *checkpoint, const cairn_entry *entry,
+                        const struct slice *slice, void *data)
 {
-    *value = calloc((size_t)entry->bytes + 1, 1);
     cairn_state *state = cairn_state_new();
-    const cairn_tensor whole = {
-        .dtype = entry->dtype, .ndim = entry->ndim, .shape = entry->shape, .data = *value};
-    cairn_add_tensor(state, entry->key, &whole);
-    cairn_status status = *value && state ? cairn_read(checkpoint, state) : CAIRN_ERR_MEMORY;
+    cairn_add_tensor(state, entry->key,
+                     &(cairn_tensor){.dtype = entry->dtype,
+                                     .ndim = entry->ndim,
+                                     .shape = entry->shape,
+                                     .offsets = slice ? slice->offsets : NULL,
+                                     .sizes = slice ? slice->sizes : NULL,
+                                     .data = data});
+    cairn_status status = state ? cairn_read(checkpoint, state) : CAIRN_ERR_MEMORY;
     cairn_state_free(state);
     return status;
 }

@@ -132,7 +132,7 @@ static void NAMED(subtract)(const void *words, size_t count, const struct differ
     }
 }
 
-/* Undoes a difference of lag 1, with `step` between the words: one running sum for each order. */
+/* Undoes a difference of lag `step` for every `step`th word: one running sum for each order. */
 ALWAYS_INLINE void NAMED(sum_run)(NAMED(word) * words, size_t count, size_t step, WORD *kept,
                                   int order)
 {

@@ -244,3 +244,13 @@ char *strided_in_place(struct region region, const struct view *view)
     }
     return view_address(view, region.ndim, region.box);
 }
+
+const void *strided_packed(const struct kernels *kernels, struct region region,
+                           const struct view *view, void *scratch)
+{
+    const char *in_place = strided_in_place(region, view);
+    if (in_place)
+        return in_place;
+    strided_gather(kernels, region, scratch, view);
+    return scratch;
+}

@@ -29,4 +29,8 @@ uint64_t strided_scatter_checksum(const struct kernels *kernels, struct region r
 /* The region's address if the view already holds it packed, or NULL. */
 char *strided_in_place(struct region region, const struct view *view);
 
+/* The region, packed: in place if it can be, and else gathered into `scratch`. */
+const void *strided_packed(const struct kernels *kernels, struct region region,
+                           const struct view *view, void *scratch);
+
 #endif

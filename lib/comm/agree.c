@@ -74,12 +74,11 @@ cairn_status comm_agree(struct comm *comm, cairn_status status)
 /* The ranks differ. Rank 0 says what it is doing, and those that are not doing that complain. */
 static cairn_status name_the_stray(struct comm *comm, const char *operation, const char *path)
 {
-    char own[2][ERROR_MESSAGE_SIZE / 2];
-    char first[2][ERROR_MESSAGE_SIZE / 2] = {""};
+    char own[2][ERROR_MESSAGE_SIZE / 2] = {""};
+    char first[2][ERROR_MESSAGE_SIZE / 2];
     snprintf(own[0], sizeof own[0], "%s", operation);
     snprintf(own[1], sizeof own[1], "%s", path);
-    snprintf(first[0], sizeof first[0], "%s", operation);
-    snprintf(first[1], sizeof first[1], "%s", path);
+    memcpy(first, own, sizeof first);
     cairn_status status = comm_broadcast_bytes(comm, CAIRN_OK, first, sizeof first);
     if (!status && strcmp(own[0], first[0]) != 0)
         status =

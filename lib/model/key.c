@@ -115,7 +115,8 @@ cairn_status key_keep(struct key *key, struct arena *arena)
     return CAIRN_OK;
 }
 
-size_t key_part_end(const struct key *key, size_t start)
+/* Where the part that starts at `start` in the text ends: at the next "/" or "[", or the end. */
+static size_t part_end(const struct key *key, size_t start)
 {
     size_t end = start;
     while (end < key->text_size && key->text[end] != '/' && key->text[end] != '[')
@@ -131,7 +132,7 @@ cairn_part *key_parts(const struct key *key, struct arena *arena)
         return NULL;
     size_t start = 0;
     for (int i = 0; i < key->depth; i++) {
-        size_t end = key_part_end(key, start);
+        size_t end = part_end(key, start);
         if (i > 0 && key->text[start - 1] == '[') {
             parts[i].index = strtoll(key->text + start, NULL, 10);
         } else {

@@ -31,8 +31,6 @@ cairn_status key_parse(struct span text, struct key_space *space, struct key *ke
 cairn_status key_keep(struct key *key, struct arena *arena);
 /* `key->depth` parts, or NULL if memory runs out. */
 cairn_part *key_parts(const struct key *key, struct arena *arena);
-/* Where the part that starts at `start` in the text ends: at the next "/" or "[", or the end. */
-size_t key_part_end(const struct key *key, size_t start);
 
 static inline bool key_same_fqn(const struct key *a, const struct key *b)
 {

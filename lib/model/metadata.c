@@ -55,6 +55,13 @@ void metadata_free(struct metadata *metadata)
     *metadata = (struct metadata){0};
 }
 
+struct entry *metadata_find_fqn(const struct metadata *metadata, struct span fqn)
+{
+    const struct key key = {
+        .fqn = fqn.text, .fqn_size = (uint16_t)fqn.size, .hash = hash_bytes(fqn.text, fqn.size, 0)};
+    return fqn.size <= KEY_MAX_SIZE ? metadata_find(metadata, &key) : NULL;
+}
+
 cairn_status metadata_page(struct metadata *metadata, struct chunk_list *list, size_t page)
 {
     return list->pages[page].boxes ? CAIRN_OK : metadata->fetch(metadata, list, page);

@@ -77,6 +77,8 @@ struct chunk_list *metadata_add_list(struct metadata *metadata, int ndim, const 
 void chunk_list_fill(struct chunk_list *list, int64_t *boxes, struct chunk_origin *origins);
 void metadata_free(struct metadata *metadata);
 
+/* NULL if there is no such entry. */
+struct entry *metadata_find_fqn(const struct metadata *metadata, struct span fqn);
 cairn_status metadata_page(struct metadata *metadata, struct chunk_list *list, size_t page);
 cairn_status metadata_chunk(struct metadata *metadata, struct chunk_list *list, size_t position,
                             struct chunk *chunk);

@@ -54,9 +54,7 @@ static struct path path_parent(const char *path)
 
 cairn_status directory_sync(file_system *system, const char *path)
 {
-    int descriptor = system->open(system, path, OPEN_DIRECTORY);
-    while (descriptor == -EINTR)
-        descriptor = system->open(system, path, OPEN_DIRECTORY);
+    int descriptor = file_system_open(system, path, OPEN_DIRECTORY);
     int result = descriptor < 0 ? descriptor : system->sync(system, descriptor);
     if (descriptor >= 0)
         (void)system->close(system, descriptor);

@@ -7,15 +7,6 @@
 /* Seconds for which a new file may stay out of sight. */
 #define PATIENCE 20.0
 
-static int open_descriptor(file_system *system, const char *path, enum open_mode mode)
-{
-    int descriptor;
-    do
-        descriptor = system->open(system, path, mode);
-    while (descriptor == -EINTR);
-    return descriptor;
-}
-
 static cairn_status check_regular(struct file *file)
 {
     struct file_facts facts;
@@ -31,7 +22,7 @@ static cairn_status check_regular(struct file *file)
 cairn_status file_open(struct file *file, file_system *system, const char *path,
                        enum open_mode mode)
 {
-    int descriptor = open_descriptor(system, path, mode);
+    int descriptor = file_system_open(system, path, mode);
     *file = (struct file){0};
     if (descriptor < 0) {
         cairn_status status =
@@ -63,7 +54,7 @@ cairn_status file_open_patiently(struct file *file, file_system *system, const c
 
 void file_open_direct(struct file *file, enum open_mode mode)
 {
-    int descriptor = open_descriptor(file->system, file->path, mode);
+    int descriptor = file_system_open(file->system, file->path, mode);
     file->direct_descriptor = descriptor < 0 ? -1 : descriptor;
 }
 

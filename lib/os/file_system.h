@@ -84,4 +84,14 @@ struct file_system {
 
 extern file_system posix_file_system;
 
+/* The table's `open`, tried again when a signal interrupts it. */
+static inline int file_system_open(file_system *system, const char *path, enum open_mode mode)
+{
+    int descriptor;
+    do
+        descriptor = system->open(system, path, mode);
+    while (descriptor == -EINTR);
+    return descriptor;
+}
+
 #endif

@@ -16,9 +16,7 @@ static void add_block(const struct digester *digester, struct lane *lane, size_t
     int64_t box[BOX_MAX_LENGTH];
     const size_t size = (size_t)storage_block_box(&cut->chunk, block, box);
     const struct region region = {cut->chunk.ndim, box, cairn_dtype_size(cut->chunk.dtype)};
-    char *plain = strided_in_place(region, cut->view);
-    if (!plain)
-        strided_gather(kernels, region, plain = lane->plain, cut->view);
+    const void *plain = strided_packed(kernels, region, cut->view, lane->plain);
     digester->digests[index].value +=
         hash_bytes(box, box_size(region.ndim), kernels->checksum(plain, size));
 }

@@ -292,3 +292,13 @@ void reader_close(struct reader *reader, struct pipeline_tally *tally)
     buffer_free(&reader->batches);
     free(reader);
 }
+
+cairn_status reader_run(const struct reader_job *job, struct pipeline_tally *tally)
+{
+    struct reader *reader;
+    cairn_status status = reader_open(job, &reader);
+    if (!status)
+        status = reader_rest(reader);
+    reader_close(reader, tally);
+    return status;
+}

@@ -39,4 +39,7 @@ cairn_status reader_round(struct reader *reader);
 cairn_status reader_rest(struct reader *reader);
 void reader_close(struct reader *reader, struct pipeline_tally *tally);
 
+/* Opens, reads and closes, for a plan that shares no block. */
+cairn_status reader_run(const struct reader_job *job, struct pipeline_tally *tally);
+
 #endif

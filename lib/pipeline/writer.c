@@ -135,9 +135,7 @@ static cairn_status write_block(struct packer *packer, const struct task *task)
     if (transformed) {
         const struct planes_block block = {kernels, region, dtype_number_size(chunk->dtype), size,
                                            !dtype_is_integer(chunk->dtype)};
-        char *plain = strided_in_place(region, task->item->view);
-        if (!plain)
-            strided_gather(kernels, region, plain = packer->lane->plain, task->item->view);
+        const void *plain = strided_packed(kernels, region, task->item->view, packer->lane->plain);
         status = chain_encode(writer->chain, &packer->lane->codec, &block, plain, room, &stored);
         if (status)
             return error_set(status, "a block of \"%s\": %s", chunk->key->text, cairn_last_error());

@@ -72,7 +72,7 @@ cairn_status match_state(const struct metadata *metadata, const cairn_state *sta
         const struct state_item *item = state_at(state, i);
         const struct entry *entry = metadata_find(metadata, &item->key);
         entries[i] = item->copied ? NULL : entry;
-        if (entry && used)
+        if (entry)
             match_mark(used, (size_t)(entry - metadata->entries));
         if (item->copied || (entry ? fits(entry, item) : allow_missing || item->optional) ||
             !begin(&problems, "; "))

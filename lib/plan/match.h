@@ -6,7 +6,7 @@
 #include "model/state.h"
 
 /* `entries[i]` becomes the entry to load into item i, or NULL if there is nothing to load. Each
- * entry that the state names gets its bit in `used`, unless that is NULL. */
+ * entry that the state names gets its bit in `used`. */
 cairn_status match_state(const struct metadata *metadata, const cairn_state *state,
                          bool allow_missing, const struct entry **entries, uint64_t *used);
 /* Fails if an entry lacks its bit in `used`. */

@@ -141,7 +141,6 @@ cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct en
     struct chain chain;
     const struct reader_job reading = {
         &checkpoint->context->pipeline, &checkpoint->options, &chain, &plan, 0, NULL};
-    struct reader *reader = NULL;
     struct pipeline_tally tally;
 
     cairn_status status = reads_add_item(&plan, entry, &item);
@@ -153,10 +152,7 @@ cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct en
     if (!status)
         status = finish_plan(checkpoint, &plan, &chain);
     if (!status && reads_count(&plan) > 0)
-        status = reader_open(&reading, &reader);
-    if (!status && reader)
-        status = reader_rest(reader);
-    reader_close(reader, &tally);
+        status = reader_run(&reading, &tally);
     reads_free(&plan);
     return checkpoint_explain(checkpoint, status);
 }

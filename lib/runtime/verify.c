@@ -123,12 +123,8 @@ static cairn_status check_blocks(struct verify_job *job)
                                        &job->plan,
                                        0,
                                        damage};
-    struct reader *reader = NULL;
     struct pipeline_tally tally = {0};
-    cairn_status status = damage ? reader_open(&reading, &reader) : error_memory();
-    if (!status)
-        status = reader_rest(reader);
-    reader_close(reader, &tally);
+    cairn_status status = damage ? reader_run(&reading, &tally) : error_memory();
     operation_tally(context, &tally);
     for (size_t i = 0; damage && i < reads_count(&job->plan); i++) {
         const struct read_block *block = reads_at(&job->plan, i);

@@ -4,12 +4,6 @@
 
 #define NO_SAVE 0
 
-static const char *next_name(const struct buffer *names, const char *name)
-{
-    const char *next = name ? name + strlen(name) + 1 : names->data;
-    return next && next < (const char *)names->data + names->size ? next : NULL;
-}
-
 /* The id of the committed save, or NO_SAVE if there is none. */
 static cairn_status read_committed(const struct commit *commit, uint64_t *id, bool *has_magic)
 {
@@ -30,24 +24,15 @@ static bool is_clutter(const char *name)
     return name[0] == '.' || !strcmp(name, "lost+found");
 }
 
-static bool has_kind(const struct buffer *names, enum name_kind kind)
-{
-    uint64_t id;
-    for (const char *name = NULL; (name = next_name(names, name)) != NULL;)
-        if (name_classify(name, &id) == kind)
-            return true;
-    return false;
-}
-
 static cairn_status check_replaceable(const struct commit *commit, const struct buffer *names)
 {
-    const bool has_manifest = has_kind(names, NAME_MANIFEST);
-    const bool has_data = has_kind(names, NAME_DATA);
-    const bool has_draft = has_kind(names, NAME_DRAFT);
+    const bool has_manifest = names_have(names, NAME_MANIFEST);
+    const bool has_data = names_have(names, NAME_DATA);
+    const bool has_draft = names_have(names, NAME_DRAFT);
     const char *foreign = NULL;
     bool has_magic = false;
     uint64_t id;
-    for (const char *name = NULL; (name = next_name(names, name)) != NULL;)
+    for (const char *name = NULL; (name = names_next(names, name)) != NULL;)
         if (name_classify(name, &id) == NAME_FOREIGN && !is_clutter(name))
             foreign = name;
     cairn_status status = has_manifest ? read_committed(commit, &id, &has_magic) : CAIRN_OK;
@@ -87,7 +72,7 @@ static void remove_data(const struct commit *commit, const struct buffer *names,
                         const struct buffer *ids, uint64_t spared)
 {
     uint64_t id;
-    for (const char *name = NULL; (name = next_name(names, name)) != NULL;)
+    for (const char *name = NULL; (name = names_next(names, name)) != NULL;)
         if (name_classify(name, &id) == NAME_DATA && id != spared && has_id(ids, id))
             (void)commit->files->unlink(commit->files, path_join(commit->directory, name).text);
 }
@@ -110,7 +95,7 @@ static void sweep(const struct commit *commit, const struct buffer *names, bool 
     struct buffer seen = {0};
     struct buffer over = {0};
     uint64_t id;
-    for (const char *name = NULL; (name = next_name(names, name)) != NULL;) {
+    for (const char *name = NULL; (name = names_next(names, name)) != NULL;) {
         const enum name_kind kind = name_classify(name, &id);
         if ((kind != NAME_DRAFT && kind != NAME_DATA) || id == commit->id || has_id(&seen, id))
             continue;
@@ -120,7 +105,7 @@ static void sweep(const struct commit *commit, const struct buffer *names, bool 
     }
     /* Only now is it known which of them committed. NFS may deny a manifest that it has listed. */
     const bool known = over.size > 0 && !read_committed(commit, &id, NULL) &&
-                       (id != NO_SAVE || (before_save && !has_kind(names, NAME_MANIFEST)));
+                       (id != NO_SAVE || (before_save && !names_have(names, NAME_MANIFEST)));
     /* That save may have died before its rename was durable, and then a power cut could bring back
      * the manifest before it. */
     if (known && !(over.size == sizeof id && has_id(&over, id)) &&
@@ -151,7 +136,7 @@ cairn_status commit_prepare(struct commit *commit)
     if (!status)
         status = file_open_patiently(&commit->draft, files, commit->draft_path.text, OPEN_CREATE);
     commit->drafted = !status;
-    commit->replacing = has_kind(&names, NAME_MANIFEST);
+    commit->replacing = names_have(&names, NAME_MANIFEST);
     if (!status && !commit->replacing && commit->sync)
         status = directory_sync(files, commit->directory); /* no data file may outlive the draft */
     if (!status)
@@ -206,7 +191,7 @@ static void remove_own_files(const struct commit *commit)
     if (!list(commit, &names))
         remove_data(commit, &names, &own, NO_SAVE);
     buffer_clear(&names);
-    if (commit->replacing || (!list(commit, &names) && !has_kind(&names, NAME_DATA) &&
+    if (commit->replacing || (!list(commit, &names) && !names_have(&names, NAME_DATA) &&
                               (!commit->sync || !directory_sync(commit->files, commit->directory))))
         (void)commit->files->unlink(commit->files, commit->draft_path.text);
     buffer_free(&names);

@@ -45,3 +45,18 @@ enum name_kind name_classify(const char *name, uint64_t *id)
         return NAME_DATA;
     return strcmp(name, "manifest") ? NAME_FOREIGN : NAME_MANIFEST;
 }
+
+const char *names_next(const struct buffer *names, const char *name)
+{
+    const char *next = name ? name + strlen(name) + 1 : names->data;
+    return next && next < (const char *)names->data + names->size ? next : NULL;
+}
+
+bool names_have(const struct buffer *names, enum name_kind kind)
+{
+    uint64_t id;
+    for (const char *name = NULL; (name = names_next(names, name)) != NULL;)
+        if (name_classify(name, &id) == kind)
+            return true;
+    return false;
+}

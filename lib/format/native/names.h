@@ -15,4 +15,8 @@ struct path name_data(const char *directory, uint64_t id, int64_t number);
 /* Sets `*id` for a draft or a data file. */
 enum name_kind name_classify(const char *name, uint64_t *id);
 
+/* For a directory's listing. The name after `name`, the first for NULL, and NULL after the last. */
+const char *names_next(const struct buffer *names, const char *name);
+bool names_have(const struct buffer *names, enum name_kind kind);
+
 #endif

@@ -31,17 +31,16 @@ struct native_reader {
 static cairn_status explain_absence(file_system *files, const char *path)
 {
     struct buffer names = {0};
-    bool has[NAME_DATA + 1] = {false};
-    uint64_t id;
     const int result = files->list(files, path, &names);
-    for (size_t at = 0; result == 0 && at < names.size; at += strlen((char *)names.data + at) + 1)
-        has[name_classify((char *)names.data + at, &id)] = true;
+    const bool has_manifest = result == 0 && names_have(&names, NAME_MANIFEST);
+    const bool has_data = result == 0 && names_have(&names, NAME_DATA);
+    const bool has_draft = result == 0 && names_have(&names, NAME_DRAFT);
     buffer_free(&names);
     if (result < 0 && result != -ENOENT && result != -ENOTDIR)
         return error_system(-result, "listing %s", path);
-    if (has[NAME_MANIFEST])
+    if (has_manifest)
         return error_set(CAIRN_ERR_IO, "%s lists a manifest that cannot be opened", path);
-    if (has[NAME_DATA] && !has[NAME_DRAFT])
+    if (has_data && !has_draft)
         return error_set(
             CAIRN_ERR_CORRUPT,
             "%s has data files but no manifest: finish copying it, or remove it to start afresh",
@@ -49,7 +48,7 @@ static cairn_status explain_absence(file_system *files, const char *path)
     return error_set(CAIRN_ERR_NOT_FOUND, "no checkpoint at %s: %s", path,
                      result == -ENOENT    ? "there is no such directory"
                      : result == -ENOTDIR ? "a checkpoint is a directory, and this is not"
-                     : has[NAME_DRAFT]    ? "a save there has not finished"
+                     : has_draft          ? "a save there has not finished"
                                           : "it has no manifest");
 }
 

@@ -40,12 +40,8 @@ static const struct entry *get_entry(struct decoder *decoder)
     const struct entry *entry =
         decoder->next_entry < metadata->count ? &metadata->entries[decoder->next_entry] : NULL;
     if (!entry || entry->key.fqn_size != fqn.size ||
-        memcmp(entry->key.fqn, fqn.text, fqn.size) != 0) {
-        const struct key key = {.fqn = fqn.text,
-                                .fqn_size = (uint16_t)fqn.size,
-                                .hash = hash_bytes(fqn.text, fqn.size, 0)};
-        entry = fqn.size <= KEY_MAX_SIZE ? metadata_find(metadata, &key) : NULL;
-    }
+        memcmp(entry->key.fqn, fqn.text, fqn.size) != 0)
+        entry = metadata_find_fqn(metadata, fqn);
     if (entry)
         decoder->next_entry = (size_t)(entry - metadata->entries) + 1;
     return entry;

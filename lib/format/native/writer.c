@@ -148,10 +148,7 @@ static void take_values(struct metadata *metadata, struct span values)
     for (struct cursor cursor = cursor_over(values.text, values.size); cursor.left > 0;) {
         const struct span fqn = cursor_string(&cursor);
         const struct span value = cursor_string(&cursor);
-        const struct key key = {.fqn = fqn.text,
-                                .fqn_size = (uint16_t)fqn.size,
-                                .hash = hash_bytes(fqn.text, fqn.size, 0)};
-        struct entry *entry = metadata_find(metadata, &key);
+        struct entry *entry = metadata_find_fqn(metadata, fqn);
         if (entry)
             entry->value = value.text;
     }
