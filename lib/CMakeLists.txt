@@ -9,9 +9,10 @@ add_library(cairn_objects OBJECT
   format/native/table.c format/native/writer.c
   pipeline/deliver.c pipeline/digest.c pipeline/lane.c pipeline/pipeline.c pipeline/reader.c pipeline/writer.c
   plan/blocks.c plan/box_tree.c plan/duties.c plan/encode.c plan/global.c plan/loads.c
-  plan/match.c plan/merge.c plan/nesting.c plan/reads.c plan/sharing.c plan/tiling.c
-  codec/chain.c codec/kernels_portable.c codec/planes.c codec/predictor.c codec/registry.c codec/sparse.c
-  codec/stream_zstd.c codec/strided.c
+  plan/lookups.c plan/match.c plan/merge.c plan/needs.c plan/nesting.c plan/reads.c
+  plan/sharing.c plan/tiling.c
+  codec/chain.c codec/folded.c codec/kernels_portable.c codec/planes.c codec/predictor.c
+  codec/registry.c codec/sparse.c codec/stream_zstd.c codec/strided.c
   os/clock.c os/directory.c os/file.c os/file_system.c os/pages.c os/random.c os/topology.c
   os/uring.c os/workers.c
   model/box.c model/dtype.c model/key.c model/metadata.c model/state.c model/storage.c

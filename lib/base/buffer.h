@@ -27,6 +27,14 @@ static inline cairn_status buffer_status(const struct buffer *buffer)
     return buffer->failed ? error_memory() : CAIRN_OK;
 }
 
+static inline cairn_status buffers_status(const struct buffer *buffers, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (buffers[i].failed)
+            return error_memory();
+    return CAIRN_OK;
+}
+
 /* Empties the buffer and keeps its memory. */
 static inline void buffer_clear(struct buffer *buffer)
 {

@@ -147,28 +147,26 @@ cairn_status chain_encode(const struct chain *chain, struct chain_workspace *wor
 }
 
 cairn_status chain_decode(const struct chain *chain, struct chain_workspace *workspace,
-                          const struct kernels *kernels, struct span stored, void *plain,
-                          size_t size)
+                          const struct kernels *kernels, struct span stored, void *room,
+                          size_t size, const void **plain, uint64_t *checksum)
 {
-    uint64_t checksum;
     cairn_status status = CAIRN_OK;
     for (int i = chain->count - 1; !status && i >= 0; i--)
         status = transform(chain, i, false, i > 0 ? BLOCK_MAX_STORED : size + CHAIN_MAX_GROWTH,
                            workspace, &stored);
     if (status)
         return status;
-    if (chain->compress ? stored.size < sizeof checksum : stored.size != size + sizeof checksum)
+    if (chain->compress ? stored.size < sizeof *checksum : stored.size != size + sizeof *checksum)
         return error_set(CAIRN_ERR_CORRUPT, "it decodes to the wrong size");
-    stored.size -= sizeof checksum;
-    memcpy(&checksum, stored.text + stored.size, sizeof checksum);
+    stored.size -= sizeof *checksum;
+    memcpy(checksum, stored.text + stored.size, sizeof *checksum);
+    *plain = stored.text;
     if (chain->compress)
         status = planes_decode(&workspace->planes, kernels, cursor_over(stored.text, stored.size),
-                               plain, size);
-    else
-        memcpy(plain, stored.text, size);
-    if (!status && kernels->checksum(plain, size) != checksum)
-        return error_set(CAIRN_ERR_CORRUPT,
-                         "it is stored intact, but does not decode to the bytes that were saved");
+                               room, size, plain);
+    /* What an extension wrote lies in the workspace, which the next block takes. */
+    if (!status && chain->count > 0 && *plain != room)
+        *plain = memcpy(room, *plain, size);
     return status;
 }
 

@@ -45,10 +45,11 @@ static inline bool chain_is_empty(const struct chain *chain)
 cairn_status chain_encode(const struct chain *chain, struct chain_workspace *workspace,
                           const struct planes_block *block, const void *plain, void *room,
                           struct span *stored);
-/* Fills the `size` bytes of `plain`, or fails. */
+/* Gives the `size` plain bytes, in `room` or within `stored`. The caller compares their checksum
+ * with the one that was saved, as it copies them. */
 cairn_status chain_decode(const struct chain *chain, struct chain_workspace *workspace,
-                          const struct kernels *kernels, struct span stored, void *plain,
-                          size_t size);
+                          const struct kernels *kernels, struct span stored, void *room,
+                          size_t size, const void **plain, uint64_t *checksum);
 void chain_free_workspace(struct chain_workspace *workspace);
 
 #endif

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MAX_WIDTH = 8, MAX_ORDER = 5, MAX_SHORT_LAG = 16 };
+enum { MAX_WIDTH = 8, MAX_ORDER = 5, MAX_SHORT_LAG = 16, FOLDED_BITS = 0x87, FOLD_TILE = 64 };
 
 /* `order` times over, each word less the one `lag` before it, which is 0 before the first.
  *
@@ -54,6 +54,13 @@ struct kernels {
     /* The inverse. Returns how many of `kept` it took, or SIZE_MAX if `available` are too few. */
     size_t (*spread)(const uint8_t *bitmap, const uint8_t *kept, size_t available, uint8_t *bytes,
                      size_t count);
+
+    /* Makes a pair of each two bytes, as codec/folded.h tells, FOLD_TILE at a time. It stops after
+     * the first tile that has a miss, and returns where that starts, or `count`. */
+    size_t (*fold)(const uint8_t *first, const uint8_t *second, size_t count, uint8_t base,
+                   uint8_t *pairs);
+    /* The inverse, but for the misses. `first` holds the pairs. */
+    void (*unfold)(uint8_t *first, uint8_t *second, size_t count, uint8_t base);
 
     /* Copies rows of `size` bytes. Where it can, it writes past the cache, which saves reading the
      * lines that are about to be overwritten. Pitches are bytes between rows. */

@@ -233,6 +233,6 @@ static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from
 }
 
 const struct kernels avx2_kernels = {
-    "AVX2", checksum,          split,     join, subtract, accumulate, squeeze, spread,
-    stream, copy_and_checksum, transpose,
+    "AVX2", checksum, split,  join,   subtract,          accumulate, squeeze,
+    spread, fold,     unfold, stream, copy_and_checksum, transpose,
 };

@@ -170,6 +170,43 @@ static size_t spread_bytes(const uint8_t *bitmap, const uint8_t *kept, size_t av
     return taken <= available ? taken : SIZE_MAX;
 }
 
+ALWAYS_INLINE uint8_t turn(uint8_t byte)
+{
+    return (uint8_t)(byte << 4 | byte >> 4);
+}
+
+/* Returns whether there is a miss. */
+ALWAYS_INLINE bool fold_run(const uint8_t *restrict first, const uint8_t *restrict second,
+                            size_t count, uint8_t base, uint8_t *restrict pairs)
+{
+    uint8_t seen = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t a = (uint8_t)(first[i] - base);
+        const uint8_t b = (uint8_t)(second[i] - base);
+        seen |= a | b;
+        pairs[i] = (a & FOLDED_BITS) | turn(b & FOLDED_BITS);
+    }
+    return seen & ~FOLDED_BITS;
+}
+
+static void unfold(uint8_t *restrict first, uint8_t *restrict second, size_t count, uint8_t base)
+{
+    for (size_t i = 0; i < count; i++) {
+        second[i] = (uint8_t)((turn(first[i]) & FOLDED_BITS) + base);
+        first[i] = (uint8_t)((first[i] & FOLDED_BITS) + base);
+    }
+}
+
+static size_t fold(const uint8_t *first, const uint8_t *second, size_t count, uint8_t base,
+                   uint8_t *pairs)
+{
+    size_t at = 0;
+    for (; count - at >= FOLD_TILE; at += FOLD_TILE)
+        if (fold_run(first + at, second + at, FOLD_TILE, base, pairs + at))
+            return at;
+    return fold_run(first + at, second + at, count - at, base, pairs + at) ? at : count;
+}
+
 ALWAYS_INLINE void transpose_words(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
                                    int64_t to_rows, int64_t from_rows, size_t width)
 {

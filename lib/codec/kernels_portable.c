@@ -34,9 +34,8 @@ static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from
 }
 
 const struct kernels portable_kernels = {
-    "portable", checksum,          split,         join,
-    subtract,   accumulate,        squeeze_bytes, spread_bytes,
-    stream,     copy_and_checksum, transpose,
+    "portable",   checksum, split,  join,   subtract,          accumulate, squeeze_bytes,
+    spread_bytes, fold,     unfold, stream, copy_and_checksum, transpose,
 };
 
 const struct kernels *kernels_best(void)

@@ -1,6 +1,7 @@
 #include "codec/planes.h"
 
 #include "base/hash.h"
+#include "codec/folded.h"
 #include "codec/predictor.h"
 #include "codec/sparse.h"
 
@@ -8,12 +9,16 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { FEWEST_TO_SPLIT = 32, FEWEST_TO_COMPRESS = 32, DIFFERENCE_SIZE = 5, NEEDLE = 24 };
+enum { FEWEST_TO_SPLIT = 32, FEWEST_TO_COMPRESS = 32, FEWEST_TO_FOLD = 2048 };
+enum { DIFFERENCE_SIZE = 5, NEEDLE = 24 };
 
 #define SPARSE 0x80000000U /* in a plane's size */
-#define FLOATING 0x80U     /* in an order */
+#define FOLDED 0x40000000U
+#define SIZE_BITS 0x3fffffffU
+#define FLOATING 0x80U /* in an order */
 
-/* A plane's size tells how it is stored: as it is, as its one repeated byte, sparse, or by zstd. */
+/* A plane's size tells how it is stored: as it is, as its one repeated byte, sparse, by zstd, or
+ * folded and then by zstd. */
 struct header {
     size_t width;
     struct difference differences[2];
@@ -71,6 +76,8 @@ static bool get_header(struct cursor *cursor, size_t plain_size, struct header *
 struct survey {
     double bytes; /* that coding the plane by frequency would leave */
     bool many_zeros;
+    bool foldable;
+    uint8_t base; /* to fold it at */
 };
 
 static struct survey survey_plane(const uint8_t *plane, size_t count)
@@ -89,7 +96,10 @@ static struct survey survey_plane(const uint8_t *plane, size_t count)
     for (int i = 0; i < 256; i++)
         symbols += histogram[i] > 0;
     const double bits = predictor_entropy(histogram, total) + 0.72 * symbols / (double)total;
-    return (struct survey){bits * (double)count / 8, histogram[0] > total / 5};
+    struct survey survey = {bits * (double)count / 8, histogram[0] > total / 5};
+    survey.foldable = count >= FEWEST_TO_FOLD && count % 2 == 0 &&
+                      folded_window(histogram, &survey.base) + 2 >= total;
+    return survey;
 }
 
 /* Whether the plane seems to repeat itself: does a piece from its far end come earlier too? What
@@ -146,6 +156,25 @@ static cairn_status try_zstd(ZSTD_CCtx *context, const uint8_t *plane, size_t co
     return CAIRN_OK;
 }
 
+/* `space` has room for twice the plane. */
+static cairn_status try_folded(struct planes_workspace *workspace, const struct kernels *kernels,
+                               const uint8_t *plane, size_t count, uint8_t base, uint8_t *space,
+                               const uint8_t **stored, uint32_t *size)
+{
+    uint8_t *pairs = space + folded_head_room(count) + ZSTD_compressBound(count / 2);
+    const size_t head = folded_encode(kernels, plane, count, base, space, pairs);
+    const uint8_t *frame = NULL;
+    uint32_t frame_size = (uint32_t)count / 2;
+    cairn_status status =
+        head ? try_zstd(workspace->coder, pairs, count / 2, space + head, &frame, &frame_size)
+             : CAIRN_OK;
+    if (frame) {
+        *stored = space;
+        *size = ((uint32_t)head + frame_size) | FOLDED;
+    }
+    return status;
+}
+
 struct plane {
     const uint8_t *bytes;
     size_t count;
@@ -174,8 +203,14 @@ static cairn_status shrink(struct planes_workspace *workspace, const struct kern
         }
     }
     const bool match = plane.opaque || level > 1 || looks_repetitive(plane.bytes, count);
-    cairn_status status =
-        match ? try_zstd(workspace->matcher, plane.bytes, count, space, stored, size) : CAIRN_OK;
+    cairn_status status = CAIRN_OK;
+    if (match)
+        status = try_zstd(workspace->matcher, plane.bytes, count, space, stored, size);
+    else if (slack > 0 && survey.foldable)
+        status =
+            try_folded(workspace, kernels, plane.bytes, count, survey.base, space, stored, size);
+    if (*size & FOLDED)
+        return status;
     if (!status && (!match || level != 1) && survey.bytes + slack / 32 < 0.975 * (double)count)
         status = try_zstd(workspace->coder, plane.bytes, count, space + bound, stored, size);
     return status;
@@ -208,9 +243,10 @@ cairn_status planes_encode(struct planes_workspace *workspace, const struct plan
     struct header header = {.width =
                                 block->size / block->width < FEWEST_TO_SPLIT ? 1 : block->width};
     size_t count = block->size / header.width;
+    const void *words = plain;
     cairn_status status = open_contexts(workspace);
     if (!status)
-        status = predict(workspace, block, &header, &plain);
+        status = predict(workspace, block, &header, &words);
     if (status)
         return status;
     ZSTD_CCtx_setParameter(workspace->matcher, ZSTD_c_compressionLevel, level);
@@ -220,7 +256,7 @@ cairn_status planes_encode(struct planes_workspace *workspace, const struct plan
     uint8_t *planes[MAX_WIDTH] = {out};
     for (size_t k = 1; k < header.width; k++)
         planes[k] = out + k * count;
-    block->kernels->split(plain, count, header.width, planes);
+    block->kernels->split(words, count, header.width, planes);
     for (size_t k = 0; !status && k < header.width; k++) {
         const struct plane plane = {planes[0] + k * count, count, (size_t)(out - planes[0]),
                                     header.width == 1};
@@ -229,8 +265,13 @@ cairn_status planes_encode(struct planes_workspace *workspace, const struct plan
         if (header.sizes[k] >= FEWEST_TO_COMPRESS)
             status = shrink(workspace, block->kernels, level, plane, &stored, &header.sizes[k]);
         if (stored != out)
-            memmove(out, stored, header.sizes[k] & ~SPARSE);
-        out += header.sizes[k] & ~SPARSE;
+            memmove(out, stored, header.sizes[k] & SIZE_BITS);
+        out += header.sizes[k] & SIZE_BITS;
+    }
+    /* Noise is kept as the plain bytes, which a load can use where they lie. */
+    if (out == planes[0] + block->size && header.width > 1) {
+        header = (struct header){1, {{1}, {1}}, {(uint32_t)block->size}};
+        out = (uint8_t *)memcpy((char *)encoded + header_size(1), plain, block->size) + block->size;
     }
     put_header(&header, encoded);
     *encoded_size = (size_t)(out - (uint8_t *)encoded);
@@ -246,7 +287,15 @@ static bool expand(struct planes_workspace *workspace, const struct kernels *ker
                    const uint8_t *stored, uint32_t size, uint8_t *plane, size_t count)
 {
     if (size & SPARSE)
-        return sparse_decode(kernels, cursor_over(stored, size & ~SPARSE), plane, count);
+        return !(size & FOLDED) &&
+               sparse_decode(kernels, cursor_over(stored, size & SIZE_BITS), plane, count);
+    if (size & FOLDED) {
+        struct cursor frame = cursor_over(stored, size & SIZE_BITS);
+        const struct cursor head = folded_head(&frame);
+        return ZSTD_decompressDCtx(workspace->decoder, plane, count / 2, frame.next, frame.left) ==
+                   count / 2 &&
+               folded_decode(kernels, head, plane, count);
+    }
     if (size > 1)
         return ZSTD_decompressDCtx(workspace->decoder, plane, count, stored, size) == count;
     memset(plane, size ? *stored : 0, count);
@@ -254,7 +303,7 @@ static bool expand(struct planes_workspace *workspace, const struct kernels *ker
 }
 
 cairn_status planes_decode(struct planes_workspace *workspace, const struct kernels *kernels,
-                           struct cursor encoded, void *plain, size_t size)
+                           struct cursor encoded, void *room, size_t size, const void **plain)
 {
     struct header header = {0};
     const uint8_t *planes[MAX_WIDTH];
@@ -268,7 +317,7 @@ cairn_status planes_decode(struct planes_workspace *workspace, const struct kern
 
     size_t count = size / header.width;
     for (size_t k = 0; k < header.width; k++) {
-        const uint8_t *stored = planes[k] = cursor_bytes(&encoded, header.sizes[k] & ~SPARSE);
+        const uint8_t *stored = planes[k] = cursor_bytes(&encoded, header.sizes[k] & SIZE_BITS);
         if (!stored)
             return malformed();
         if (header.sizes[k] == count)
@@ -280,12 +329,15 @@ cairn_status planes_decode(struct planes_workspace *workspace, const struct kern
     }
     if (encoded.left > 0)
         return malformed();
-    kernels->join(planes, count, header.width, plain);
+    const bool as_it_is = header.width == 1 && header.sizes[0] == size && !is_predicted(&header);
+    *plain = as_it_is ? planes[0] : room;
+    if (!as_it_is)
+        kernels->join(planes, count, header.width, room);
     if (is_predicted(&header)) {
         fenv_t callers;
         fegetenv(&callers);
         fesetenv(FE_DFL_ENV);
-        kernels->accumulate(plain, count, header.width, header.differences);
+        kernels->accumulate(room, count, header.width, header.differences);
         fesetenv(&callers);
     }
     return CAIRN_OK;

@@ -31,9 +31,9 @@ struct planes_block {
 /* `encoded` has room for the block and PLANES_MAX_HEADER more. */
 cairn_status planes_encode(struct planes_workspace *workspace, const struct planes_block *block,
                            int level, const void *plain, void *encoded, size_t *encoded_size);
-/* Fills the `size` bytes of `plain`, or fails. */
+/* Gives the `size` plain bytes: in `room`, or within `encoded` if they are stored as they are. */
 cairn_status planes_decode(struct planes_workspace *workspace, const struct kernels *kernels,
-                           struct cursor encoded, void *plain, size_t size);
+                           struct cursor encoded, void *room, size_t size, const void **plain);
 void planes_free(struct planes_workspace *workspace);
 
 #endif

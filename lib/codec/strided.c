@@ -135,34 +135,50 @@ static void transpose_plane(const struct kernels *kernels, char *to, const char 
     }
 }
 
-void strided_copy(const struct kernels *kernels, struct region region, const struct view *to,
-                  const struct view *from)
+/* Short runs that join up in the destination are joined in the cache first, so that they can be
+ * streamed. */
+static void stream_short_runs(const struct kernels *kernels, char *to, const char *from,
+                              struct axis outer, struct axis inner, size_t run)
 {
-    struct loops loops;
-    plan_loops(region, to, from, &loops);
-    struct axis inner = take_axis(&loops, loops.count - 1);
-    int fastest = loops.count - 1;
-    for (int i = 0; i < loops.count; i++)
-        if (llabs(loops.axes[i].from) < llabs(loops.axes[fastest].from))
+    char joined[16 * SHORTEST_STREAMED];
+    const int64_t most = (int64_t)(sizeof joined / run);
+    for (int64_t i = 0; i < outer.size; i++) {
+        for (int64_t j = 0; j < inner.size; j += most) {
+            const struct axis runs = {smaller(most, inner.size - j), inner.to, inner.from};
+            copy_plane(joined, from + i * outer.from + j * inner.from, (struct axis){1}, runs, run);
+            kernels->stream(to + i * outer.to + j * inner.to, 0, joined, 0, 1,
+                            (size_t)runs.size * run);
+        }
+    }
+}
+
+static void run_loops(const struct kernels *kernels, struct loops *loops, char *target,
+                      const char *source, bool streaming)
+{
+    struct axis inner = take_axis(loops, loops->count - 1);
+    int fastest = loops->count - 1;
+    for (int i = 0; i < loops->count; i++)
+        if (llabs(loops->axes[i].from) < llabs(loops->axes[fastest].from))
             fastest = i;
-    bool transposed = fastest >= 0 && llabs(loops.axes[fastest].from) < llabs(inner.from);
-    struct axis outer = take_axis(&loops, transposed ? fastest : loops.count - 1);
+    bool transposed = fastest >= 0 && llabs(loops->axes[fastest].from) < llabs(inner.from);
+    struct axis outer = take_axis(loops, transposed ? fastest : loops->count - 1);
 
     int64_t position[MAX_NDIM];
-    memset(position, 0, (size_t)loops.count * sizeof *position);
-    char *target = view_address(to, region.ndim, region.box);
-    const char *source = view_address(from, region.ndim, region.box);
+    memset(position, 0, (size_t)loops->count * sizeof *position);
     for (int i = 0; i >= 0;) {
         if (transposed)
-            transpose_plane(kernels, target, source, outer, inner, loops.run);
-        else if (region.streaming && loops.run >= SHORTEST_STREAMED)
+            transpose_plane(kernels, target, source, outer, inner, loops->run);
+        else if (streaming && loops->run >= SHORTEST_STREAMED)
             for (int64_t row = 0; row < outer.size; row++)
                 kernels->stream(target + row * outer.to, inner.to, source + row * outer.from,
-                                inner.from, inner.size, loops.run);
+                                inner.from, inner.size, loops->run);
+        else if (streaming && inner.to == (int64_t)loops->run &&
+                 inner.size * inner.to >= 2 * SHORTEST_STREAMED)
+            stream_short_runs(kernels, target, source, outer, inner, loops->run);
         else
-            copy_plane(target, source, outer, inner, loops.run);
-        for (i = loops.count - 1; i >= 0; i--) {
-            const struct axis *axis = &loops.axes[i];
+            copy_plane(target, source, outer, inner, loops->run);
+        for (i = loops->count - 1; i >= 0; i--) {
+            const struct axis *axis = &loops->axes[i];
             int64_t step = position[i] + 1 < axis->size ? 1 : -position[i];
             position[i] += step;
             target += step * axis->to;
@@ -171,6 +187,15 @@ void strided_copy(const struct kernels *kernels, struct region region, const str
                 break;
         }
     }
+}
+
+void strided_copy(const struct kernels *kernels, struct region region, const struct view *to,
+                  const struct view *from)
+{
+    struct loops loops;
+    plan_loops(region, to, from, &loops);
+    run_loops(kernels, &loops, view_address(to, region.ndim, region.box),
+              view_address(from, region.ndim, region.box), region.streaming);
 }
 
 void strided_gather(const struct kernels *kernels, struct region region, void *packed,
@@ -197,17 +222,20 @@ static uint64_t copy_and_checksum(const struct kernels *kernels, struct region r
 {
     struct loops loops;
     plan_loops(region, to, from, &loops);
-    const struct axis inner = take_axis(&loops, loops.count - 1);
-    const struct axis outer = take_axis(&loops, loops.count - 1);
+    char *target = view_address(to, region.ndim, region.box);
+    const char *source = view_address(from, region.ndim, region.box);
     const size_t size = (size_t)box_cells(region.ndim, region.box) * region.element_size;
-    const bool in_order = packed == to || outer.size == 1 || outer.from > inner.from;
-    if (size < SMALLEST_FUSED || loops.count > 0 || loops.run < SHORTEST_STREAMED || !in_order) {
-        strided_copy(kernels, region, to, from);
+    const bool in_order =
+        packed == to || loops.count != 2 || loops.axes[0].from > loops.axes[1].from;
+    if (size < SMALLEST_FUSED || loops.count > 2 || loops.run < SHORTEST_STREAMED || !in_order) {
+        run_loops(kernels, &loops, target, source, region.streaming);
         return kernels->checksum(packed->origin, size);
     }
+    const struct axis inner = take_axis(&loops, loops.count - 1);
+    const struct axis outer = take_axis(&loops, loops.count - 1);
     const struct rows rows = {
-        view_address(to, region.ndim, region.box),
-        view_address(from, region.ndim, region.box),
+        target,
+        source,
         loops.run,
         {outer.size, inner.size},
         {outer.to, inner.to},

@@ -73,9 +73,17 @@ cairn_status comm_gather(struct comm *comm, cairn_status status, struct buffer *
 /* Down the tree. Rank 0's `message` has a string for each rank; each is left with its own first. */
 cairn_status comm_scatter(struct comm *comm, cairn_status status, struct buffer *message);
 
+/* A letter to each rank of the team, and one from each. Zeroed, it can be freed. */
+struct comm_letters {
+    struct buffer *out;
+    struct buffer *in;
+    int count;
+};
+
+cairn_status comm_letters_open(const struct comm *comm, struct comm_letters *letters);
+void comm_letters_free(struct comm_letters *letters);
 /* Sends out[i] to rank i of the team, and empties it; in[i] becomes what that rank sent. */
-cairn_status comm_exchange(struct comm *comm, cairn_status status, struct buffer *out,
-                           struct buffer *in);
+cairn_status comm_exchange(struct comm *comm, cairn_status status, struct comm_letters *letters);
 
 struct comm_transfer {
     int peer; /* in the team */

@@ -1,15 +1,36 @@
 /* Letters and parcels among the ranks of a team. */
 #include "comm/transport.h"
 
+#include <stdlib.h>
+
 cairn_status comm_swap(struct comm *comm, struct comm_transfer send, struct comm_transfer receive)
 {
     return transport_swap(comm, &comm->team, TAG_PARCEL, send, receive);
 }
 
-cairn_status comm_exchange(struct comm *comm, cairn_status status, struct buffer *out,
-                           struct buffer *in)
+cairn_status comm_letters_open(const struct comm *comm, struct comm_letters *letters)
+{
+    const int count = comm->team.size;
+    struct buffer *both = calloc(2 * (size_t)count, sizeof *both);
+    if (!both)
+        return error_memory();
+    *letters = (struct comm_letters){both, both + count, count};
+    return CAIRN_OK;
+}
+
+void comm_letters_free(struct comm_letters *letters)
+{
+    for (int i = 0; i < 2 * letters->count; i++)
+        buffer_free(&letters->out[i]);
+    free(letters->out);
+    *letters = (struct comm_letters){0};
+}
+
+cairn_status comm_exchange(struct comm *comm, cairn_status status, struct comm_letters *letters)
 {
     const struct group *team = &comm->team;
+    struct buffer *out = letters->out;
+    struct buffer *in = letters->in;
     uint64_t sizes[TEAM_MAX_SIZE];
     status = comm_agree(comm, status);
     if (status)

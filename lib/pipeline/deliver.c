@@ -12,34 +12,48 @@ static cairn_status check_stored(const struct extent *extent, const char *stored
     return CAIRN_OK;
 }
 
-static cairn_status deliver(const struct reader_job *job, struct lane *lane,
-                            struct read_block *block, const int64_t *box, struct span stored,
-                            char *plain)
+/* Returns the checksum of the plain bytes. Mostly they all go to one place, and it is worked out on
+ * their way there. */
+static uint64_t scatter(const struct reader_job *job, const struct read_block *block,
+                        const int64_t *box)
 {
     const struct kernels *kernels = job->pipeline->kernels;
     const struct view *first = block->target_count ? reads_target(job->plan, block, 0) : NULL;
-    const bool transformed = job->chain && !chain_is_empty(job->chain);
     const int ndim = block->chunk->ndim;
     int64_t piece[BOX_MAX_LENGTH];
     int64_t strides[MAX_NDIM];
     const struct region region = {ndim, piece, cairn_dtype_size(block->chunk->dtype),
                                   reader_streams(job->plan)};
-    block->plain = transformed ? plain : stored.text;
-
-    /* Mostly the stored bytes all go to one place, and are checksummed on their way there. */
-    const bool whole = !transformed && first && box_intersect(ndim, box, first->box, piece) &&
+    const bool whole = first && box_intersect(ndim, box, first->box, piece) &&
                        box_cells(ndim, piece) == box_cells(ndim, box);
-    cairn_status status =
-        check_stored(reads_extent(block), stored.text,
-                     whole ? strided_scatter_checksum(kernels, region, first, stored.text)
-                           : kernels->checksum(stored.text, stored.size));
-    if (!status && transformed)
-        status = chain_decode(job->chain, &lane->codec, kernels, stored, plain, block->plain_size);
+    const uint64_t checksum = whole ? strided_scatter_checksum(kernels, region, first, block->plain)
+                                    : kernels->checksum(block->plain, block->plain_size);
     const struct view from =
         view_packed(ndim, box, region.element_size, (char *)block->plain, strides);
-    for (size_t i = whole; !status && i < block->target_count; i++)
+    for (size_t i = whole; i < block->target_count; i++)
         if (box_intersect(ndim, box, reads_target(job->plan, block, i)->box, piece))
             strided_copy(kernels, region, reads_target(job->plan, block, i), &from);
+    return checksum;
+}
+
+static cairn_status deliver(const struct reader_job *job, struct lane *lane,
+                            struct read_block *block, const int64_t *box, struct span stored,
+                            char *room)
+{
+    const struct kernels *kernels = job->pipeline->kernels;
+    uint64_t saved;
+    block->plain = stored.text;
+    if (job->chain && chain_is_empty(job->chain))
+        return check_stored(reads_extent(block), stored.text, scatter(job, block, box));
+    cairn_status status =
+        check_stored(reads_extent(block), stored.text, kernels->checksum(stored.text, stored.size));
+    if (status || !job->chain)
+        return status;
+    status = chain_decode(job->chain, &lane->codec, kernels, stored, room, block->plain_size,
+                          &block->plain, &saved);
+    if (!status && scatter(job, block, box) != saved)
+        return error_set(CAIRN_ERR_CORRUPT,
+                         "it is stored intact, but does not decode to the bytes that were saved");
     return status;
 }
 

@@ -1,7 +1,6 @@
 #include "plan/reads.h"
 
 #include "base/sort.h"
-#include "plan/tiling.h"
 
 #define POINTER_SIZE sizeof(const struct view *)
 
@@ -41,23 +40,20 @@ static void list_pieces(const struct stored_chunk *chunk, const int64_t *part, i
         list_pieces(chunk, part, axis + 1, (struct piece){base + i, piece.target}, pieces);
 }
 
-/* `plan->found` holds the views that meet the chunk. Takes what they receive off `*missing`. */
-static cairn_status add_chunk(struct read_plan *plan, const struct stored_chunk *chunk,
-                              uint64_t *missing)
+static cairn_status add_need(struct read_plan *plan, const struct stored_chunk *chunk,
+                             const struct view *const *targets, size_t target_count,
+                             struct buffer *scratch)
 {
-    const struct view **targets = plan->found.data;
     int64_t part[BOX_MAX_LENGTH];
-    buffer_clear(&plan->pieces);
-    for (size_t i = 0; i < plan->found.size / POINTER_SIZE; i++) {
-        if (!box_intersect(chunk->ndim, chunk->box, targets[i]->box, part))
-            continue;
-        *missing = tiling_subtract(*missing, chunk->ndim, part);
-        list_pieces(chunk, part, 0, (struct piece){0, targets[i]}, &plan->pieces);
-    }
-    struct piece *pieces = plan->pieces.data;
-    size_t count = plan->pieces.size / sizeof *pieces;
-    cairn_status status =
-        plan->pieces.failed ? error_memory() : sort_records(pieces, count, sizeof *pieces, 0);
+    buffer_clear(scratch);
+    for (size_t i = 0; i < target_count; i++)
+        if (box_intersect(chunk->ndim, chunk->box, targets[i]->box, part))
+            list_pieces(chunk, part, 0, (struct piece){0, targets[i]}, scratch);
+    struct piece *pieces = scratch->data;
+    size_t count = scratch->size / sizeof *pieces;
+    cairn_status status = buffer_status(scratch);
+    if (!status && target_count > 1)
+        status = sort_records(pieces, count, sizeof *pieces, 0);
     for (size_t i = 0; !status && i < count; i++) {
         if (i == 0 || pieces[i].block != pieces[i - 1].block)
             status = reads_add_block(plan, chunk, pieces[i].block);
@@ -68,61 +64,23 @@ static cairn_status add_chunk(struct read_plan *plan, const struct stored_chunk 
     return status ? status : buffer_status(&plan->targets);
 }
 
-static bool find_targets(struct read_plan *plan, const int64_t *box)
+cairn_status reads_plan(struct read_plan *plan, const struct needs *needs)
 {
-    plan->found.size = 0;
-    box_tree_find(&plan->tree, box, &plan->found);
-    return plan->found.size > 0;
-}
-
-static cairn_status add_page(struct read_plan *plan, const struct entry *entry, size_t number,
-                             uint64_t *missing)
-{
-    struct chunk_list *list = entry->list;
-    const struct chunk_page *page = &list->pages[number];
-    cairn_status status = metadata_page(plan->metadata, list, number);
-    for (size_t i = 0; !status && i < chunk_page_count(list, number); i++) {
-        const struct chunk chunk = {box_at(list->ndim, page->boxes, i), page->origins[i]};
-        const struct stored_chunk *stored;
-        if (!find_targets(plan, chunk.box))
-            continue;
-        status = plan->locate(plan->metadata->storage, entry, &chunk, &stored);
+    struct buffer scratch = {0};
+    cairn_status status = buffer_room(&plan->blocks, needs_count(needs) * sizeof(struct read_block))
+                              ? CAIRN_OK
+                              : error_memory();
+    plan->bytes = needs->bytes;
+    for (size_t i = 0; !status && i < needs_count(needs); i++) {
+        const struct need *need = needs_at(needs, i);
+        const struct stored_chunk *stored = need->stored;
+        if (!stored)
+            status = needs->locate(needs->metadata->storage, need->entry, &need->chunk, &stored);
         if (!status)
-            status = add_chunk(plan, stored, missing);
+            status = add_need(plan, stored, needs_views(needs, need), need->view_count, &scratch);
     }
-    return status;
-}
-
-cairn_status reads_add_item(struct read_plan *plan, const struct entry *entry,
-                            const struct state_item *item)
-{
-    const struct chunk_list *list = entry->list;
-    uint64_t missing = 0; /* the weight of the cells that no stored chunk has filled */
-    buffer_clear(&plan->wanted);
-    for (const struct state_chunk *chunk = item->chunks; chunk; chunk = chunk->next) {
-        const struct view *view = &chunk->view;
-        if (!view->origin)
-            continue;
-        buffer_put(&plan->wanted, &view, POINTER_SIZE);
-        missing = tiling_add(missing, item->ndim, view->box);
-        plan->bytes += box_cells(item->ndim, view->box) * (int64_t)cairn_dtype_size(item->dtype);
-    }
-    if (plan->wanted.size == 0 || entry->value)
-        return buffer_status(&plan->wanted);
-
-    cairn_status status = buffer_status(&plan->wanted);
-    if (!status)
-        status = box_tree_build(&plan->tree, item->ndim, plan->wanted.data,
-                                plan->wanted.size / POINTER_SIZE);
-    for (size_t page = 0; !status && page < chunk_list_pages(list); page++)
-        if (find_targets(plan, list->pages[page].bounds))
-            status = add_page(plan, entry, page, &missing);
-    if (!status)
-        status = buffer_status(&plan->found);
-    if (!status && missing != 0)
-        return error_set(CAIRN_ERR_CORRUPT, "the stored chunks of \"%s\" do not tile it",
-                         entry->key.text);
-    return status;
+    buffer_free(&scratch);
+    return status ? status : reads_sort(plan);
 }
 
 cairn_status reads_sort(struct read_plan *plan)
@@ -147,8 +105,4 @@ void reads_free(struct read_plan *plan)
 {
     buffer_free(&plan->blocks);
     buffer_free(&plan->targets);
-    buffer_free(&plan->wanted);
-    buffer_free(&plan->found);
-    buffer_free(&plan->pieces);
-    box_tree_free(&plan->tree);
 }

@@ -2,14 +2,7 @@
 #ifndef CAIRN_PLAN_READS_H
 #define CAIRN_PLAN_READS_H
 
-#include "model/metadata.h"
-#include "model/state.h"
-#include "model/storage.h"
-#include "plan/box_tree.h"
-
-/* Finds where the chunk, which is not empty, is stored. The answer lives as long as `storage`. */
-typedef cairn_status locate_fn(void *storage, const struct entry *entry, const struct chunk *chunk,
-                               const struct stored_chunk **stored);
+#include "plan/needs.h"
 
 struct read_block {
     const struct stored_chunk *chunk;
@@ -19,26 +12,19 @@ struct read_block {
     size_t first_target; /* in the plan's targets */
     uint32_t target_count;
     uint32_t plain_size;
-    const char *plain; /* once it has been read, until its reader goes on */
+    const void *plain; /* once it has been read, until its reader goes on */
 };
 
+/* Zeroed, it is empty. */
 struct read_plan {
-    struct metadata *metadata;
-    locate_fn *locate;
-
     struct buffer blocks;  /* of struct read_block */
     struct buffer targets; /* of const struct view * */
     size_t shared_count;   /* of the first blocks, which other ranks want pieces of */
     int64_t bytes;         /* that the targets receive */
-
-    /* Scratch, kept from key to key. */
-    struct buffer wanted, found, pieces;
-    struct box_tree tree;
 };
 
-/* Adds the blocks that fill the item's chunks from the entry. */
-cairn_status reads_add_item(struct read_plan *plan, const struct entry *entry,
-                            const struct state_item *item);
+/* Plans to meet the needs, and locates those that have not been. */
+cairn_status reads_plan(struct read_plan *plan, const struct needs *needs);
 /* Adds one block, which is to be checked and goes nowhere. */
 cairn_status reads_add_block(struct read_plan *plan, const struct stored_chunk *chunk,
                              int64_t index);

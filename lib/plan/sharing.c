@@ -21,14 +21,6 @@ static int home_of(const struct sharing *sharing, const struct read_block *block
     return (int)((hash >> 32) * (uint64_t)sharing->size >> 32);
 }
 
-static cairn_status letters_status(const struct sharing *sharing, const struct buffer *letters)
-{
-    for (int peer = 0; peer < sharing->size; peer++)
-        if (letters[peer].failed)
-            return error_memory();
-    return CAIRN_OK;
-}
-
 static struct cursor *open_letters(struct sharing *sharing, const struct buffer *letters)
 {
     struct cursor *cursors = arena_array(&sharing->arena, (size_t)sharing->size, sizeof *cursors);
@@ -61,7 +53,7 @@ cairn_status sharing_claim(struct sharing *sharing, struct buffer *claims)
         buffer_put_varint(letter, smaller(wanted, block->plain_size));
         buffer_put_varint(letter, stripe_of(block) & INT32_MAX);
     }
-    return letters_status(sharing, claims);
+    return buffers_status(claims, sharing->size);
 }
 
 /* The first claim to a block also keeps the count for all of them. */
@@ -140,7 +132,7 @@ cairn_status sharing_award(struct sharing *sharing, const struct buffer *claims,
         buffer_put_varint(&awards[all[i].peer], first->claimants > 1 ? first->reader + 1 : 0);
     }
     buffer_free(&array);
-    return status ? status : letters_status(sharing, awards);
+    return status ? status : buffers_status(awards, sharing->size);
 }
 
 static cairn_status request_pieces(struct sharing *sharing, const struct read_block *block,
@@ -182,7 +174,7 @@ cairn_status sharing_request(struct sharing *sharing, const struct buffer *award
     buffer_put(&plan->blocks, unshared.data, unshared.size);
     if (!status)
         status = unshared.failed || plan->blocks.failed ? error_memory()
-                                                        : letters_status(sharing, requests);
+                                                        : buffers_status(requests, sharing->size);
     buffer_free(&unshared);
     return status;
 }
@@ -241,7 +233,7 @@ cairn_status sharing_promise(struct sharing *sharing, const struct buffer *reque
     hash_free(&index);
     if (!status)
         status = sort_parcels(&sharing->sends);
-    return status ? status : letters_status(sharing, promises);
+    return status ? status : buffers_status(promises, sharing->size);
 }
 
 cairn_status sharing_expect(struct sharing *sharing, const struct buffer *promises)

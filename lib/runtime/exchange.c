@@ -18,8 +18,7 @@ struct exchange {
     struct reader_job job;
     struct reader *reader;
     struct sharing sharing;
-    struct buffer *outgoing; /* letters */
-    struct buffer *incoming;
+    struct comm_letters letters;
     struct post sends;
     struct post receives;
     size_t message_size; /* unless one parcel is larger */
@@ -132,16 +131,13 @@ static cairn_status run_rounds(struct exchange *exchange)
 static cairn_status find_shared(struct exchange *exchange, cairn_status status, bool *any)
 {
     struct sharing *sharing = &exchange->sharing;
-    if (!status && !(exchange->outgoing = arena_array(&sharing->arena, 2 * (size_t)sharing->size,
-                                                      sizeof(struct buffer))))
-        status = error_memory();
-    if (!status) {
-        exchange->incoming = exchange->outgoing + sharing->size;
-        status = sharing_claim(sharing, exchange->outgoing);
-    }
-    status = comm_exchange(exchange->comm, status, exchange->outgoing, exchange->incoming);
     if (!status)
-        status = sharing_award(sharing, exchange->incoming, exchange->outgoing, any);
+        status = comm_letters_open(exchange->comm, &exchange->letters);
+    if (!status)
+        status = sharing_claim(sharing, exchange->letters.out);
+    status = comm_exchange(exchange->comm, status, &exchange->letters);
+    if (!status)
+        status = sharing_award(sharing, exchange->letters.in, exchange->letters.out, any);
     return comm_agree_any(exchange->comm, status, any);
 }
 
@@ -149,19 +145,19 @@ static cairn_status plan_parcels(struct exchange *exchange, cairn_status status)
 {
     struct comm *comm = exchange->comm;
     struct sharing *sharing = &exchange->sharing;
-    status = comm_exchange(comm, status, exchange->outgoing, exchange->incoming);
+    status = comm_exchange(comm, status, &exchange->letters);
     if (!status)
-        status = sharing_request(sharing, exchange->incoming, exchange->outgoing);
-    status = comm_exchange(comm, status, exchange->outgoing, exchange->incoming);
+        status = sharing_request(sharing, exchange->letters.in, exchange->letters.out);
+    status = comm_exchange(comm, status, &exchange->letters);
     exchange->job.reserved = 2 * exchange->message_size;
     if (!status)
         status = reader_open(&exchange->job, &exchange->reader);
     if (!status)
-        status = sharing_promise(sharing, exchange->incoming, reader_round_of, exchange->reader,
-                                 exchange->outgoing);
-    status = comm_exchange(comm, status, exchange->outgoing, exchange->incoming);
+        status = sharing_promise(sharing, exchange->letters.in, reader_round_of, exchange->reader,
+                                 exchange->letters.out);
+    status = comm_exchange(comm, status, &exchange->letters);
     if (!status)
-        status = sharing_expect(sharing, exchange->incoming);
+        status = sharing_expect(sharing, exchange->letters.in);
     if (!status)
         status = open_post(exchange, &sharing->sends, &exchange->sends);
     return status ? status : open_post(exchange, &sharing->receives, &exchange->receives);
@@ -172,14 +168,14 @@ static void release(struct exchange *exchange)
     struct pipeline_tally tally = {0};
     reader_close(exchange->reader, &tally);
     operation_tally(exchange->context, &tally);
-    for (int i = 0; exchange->outgoing && i < 2 * exchange->sharing.size; i++)
-        buffer_free(&exchange->outgoing[i]);
+    comm_letters_free(&exchange->letters);
     sharing_free(&exchange->sharing);
     free(exchange->sends.space);
     free(exchange->receives.space);
 }
 
-cairn_status exchange_run(cairn_context *context, cairn_status status, struct reader_job job)
+cairn_status exchange_run(cairn_context *context, cairn_status status, struct reader_job job,
+                          bool may_share)
 {
     struct comm *comm = &context->comm;
     struct exchange exchange = {
@@ -190,7 +186,7 @@ cairn_status exchange_run(cairn_context *context, cairn_status status, struct re
         .message_size = (size_t)pipeline_block_size(job.options),
     };
     bool any_shared = false;
-    if (comm->all.size > 1)
+    if (may_share)
         status = find_shared(&exchange, status, &any_shared);
     if (any_shared)
         status = plan_parcels(&exchange, status);

@@ -7,7 +7,9 @@
 #include "runtime/context.h"
 
 /* Collective; it leaves the last agreement to the caller. No memory is written until all ranks have
- * agreed that they are ready. Adds to the context's report. */
-cairn_status exchange_run(cairn_context *context, cairn_status status, struct reader_job job);
+ * agreed that they are ready. Adds to the context's report. Unless `may_share`, which is the same
+ * on all ranks, no two are known to want the same block. */
+cairn_status exchange_run(cairn_context *context, cairn_status status, struct reader_job job,
+                          bool may_share);
 
 #endif

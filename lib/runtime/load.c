@@ -1,5 +1,6 @@
 #include "runtime/checkpoint.h"
 
+#include "plan/lookups.h"
 #include "plan/match.h"
 #include "runtime/exchange.h"
 
@@ -9,6 +10,9 @@ struct load_job {
     const cairn_state *state;
     struct arena arena;
     const struct entry **entries; /* for each item of the state */
+    struct needs needs;
+    struct lookups lookups;
+    bool may_share; /* some rank needs a writer that it is not the home of */
     struct read_plan plan;
     struct chain chain;
 };
@@ -31,34 +35,59 @@ static cairn_status match(struct load_job *job)
     return status ? status : match_all_used(checkpoint->metadata, used);
 }
 
-/* A load that needs no block needs no extension either. */
-static cairn_status finish_plan(const cairn_checkpoint *checkpoint, struct read_plan *plan,
-                                struct chain *chain)
+static cairn_status list_needs(struct load_job *job, cairn_status status)
 {
-    const char *descriptors = reads_count(plan) > 0 ? checkpoint->reader->summary.extensions : "";
-    cairn_status status = chain_for_load(&checkpoint->context->registry, descriptors, chain);
-    return status ? status : reads_sort(plan);
-}
-
-static cairn_status plan_reads(struct load_job *job, cairn_status status)
-{
-    if (status)
-        return status;
-    job->plan.metadata = job->checkpoint->metadata;
-    job->plan.locate = job->checkpoint->format->locate;
     for (size_t i = 0; !status && i < state_count(job->state); i++)
         if (job->entries[i])
-            status = reads_add_item(&job->plan, job->entries[i], state_at(job->state, i));
-    job->context->report.bytes = job->plan.bytes;
-    return checkpoint_explain(
-        job->checkpoint, status ? status : finish_plan(job->checkpoint, &job->plan, &job->chain));
+            status = needs_add(&job->needs, job->entries[i], state_at(job->state, i));
+    job->context->report.bytes = job->needs.bytes;
+    return status;
+}
+
+static cairn_status ask_homes(struct load_job *job, cairn_status status)
+{
+    struct comm *comm = &job->context->comm;
+    struct lookups *lookups = &job->lookups;
+    struct comm_letters letters = {0};
+    *lookups = (struct lookups){&job->needs, job->checkpoint->path.text, comm->all.size,
+                                comm->all.rank - comm->team.rank, comm->team.size};
+    if (!status)
+        status = lookups_begin(lookups, comm->team.rank, &job->may_share);
+    if (!status)
+        status = comm_letters_open(comm, &letters);
+    status = comm_agree_any(comm, checkpoint_explain(job->checkpoint, status), &job->may_share);
+    for (bool more = job->may_share; !status && more;) {
+        status = comm_exchange(comm, lookups_ask(lookups, letters.out), &letters);
+        if (!status)
+            status = checkpoint_explain(job->checkpoint,
+                                        lookups_answer(lookups, letters.in, letters.out));
+        status = comm_exchange(comm, status, &letters);
+        if (!status)
+            status = lookups_take(lookups, letters.in);
+        more = lookups->unanswered > 0;
+        status = comm_agree_any(comm, status, &more);
+    }
+    comm_letters_free(&letters);
+    return status;
+}
+
+/* A load that needs no block needs no extension either. */
+static cairn_status plan_reads(cairn_checkpoint *checkpoint, const struct needs *needs,
+                               struct read_plan *plan, struct chain *chain)
+{
+    const char *descriptors = needs_count(needs) > 0 ? checkpoint->reader->summary.extensions : "";
+    cairn_status status = chain_for_load(&checkpoint->context->registry, descriptors, chain);
+    return status ? status : checkpoint_explain(checkpoint, reads_plan(plan, needs));
 }
 
 static cairn_status read_blocks(struct load_job *job, cairn_status status)
 {
     const struct reader_job reading = {
         &job->context->pipeline, &job->checkpoint->options, &job->chain, &job->plan, 0, NULL};
-    status = exchange_run(job->context, status, reading);
+    if (!status)
+        status = plan_reads(job->checkpoint, &job->needs, &job->plan, &job->chain);
+    needs_free(&job->needs);
+    status = exchange_run(job->context, status, reading, job->may_share);
     return job->context->comm.failure ? status : checkpoint_explain(job->checkpoint, status);
 }
 
@@ -89,14 +118,20 @@ static cairn_status copy_values(const struct load_job *job, cairn_status status)
 static cairn_status load_run(cairn_checkpoint *checkpoint, const cairn_state *state)
 {
     struct load_job job = {
-        .checkpoint = checkpoint, .context = checkpoint->context, .state = state};
+        .checkpoint = checkpoint,
+        .context = checkpoint->context,
+        .state = state,
+        .needs = {checkpoint->metadata, checkpoint->format->locate},
+    };
     const int64_t read_before = checkpoint->reader->bytes_read;
     cairn_status status = match(&job);
-    status = plan_reads(&job, status);
+    status = list_needs(&job, status);
+    status = ask_homes(&job, status);
     status = read_blocks(&job, status);
     status = copy_values(&job, status);
     job.context->report.stored_bytes += checkpoint->reader->bytes_read - read_before;
     reads_free(&job.plan);
+    lookups_free(&job.lookups);
     arena_free(&job.arena);
     return operation_end(job.context, status, "load", checkpoint->given.text, &checkpoint->options);
 }
@@ -136,23 +171,24 @@ cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct en
     struct state_chunk chunk = {NULL, view_packed(list->ndim, box, cairn_dtype_size(entry->dtype),
                                                   size ? box : NULL, strides)};
     const struct state_item item = {.dtype = entry->dtype, .ndim = list->ndim, .chunks = &chunk};
-    struct read_plan plan = {.metadata = checkpoint->metadata,
-                             .locate = checkpoint->format->locate};
+    struct needs needs = {checkpoint->metadata, checkpoint->format->locate};
+    struct read_plan plan = {0};
     struct chain chain;
     const struct reader_job reading = {
         &checkpoint->context->pipeline, &checkpoint->options, &chain, &plan, 0, NULL};
     struct pipeline_tally tally;
 
-    cairn_status status = reads_add_item(&plan, entry, &item);
+    cairn_status status = needs_add(&needs, entry, &item);
+    if (!status)
+        status = plan_reads(checkpoint, &needs, &plan, &chain);
     if (!status && !*data && !(*data = arena_array(&checkpoint->metadata->arena, size + 1, 1)))
         status = error_memory();
     chunk.view.origin = *data; /* planning needed only to see that there was one */
     if (!status && entry->value)
         memcpy(*data, entry->value, size);
-    if (!status)
-        status = finish_plan(checkpoint, &plan, &chain);
     if (!status && reads_count(&plan) > 0)
         status = reader_run(&reading, &tally);
     reads_free(&plan);
+    needs_free(&needs);
     return checkpoint_explain(checkpoint, status);
 }

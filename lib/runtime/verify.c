@@ -73,7 +73,8 @@ static cairn_status add_chunk(struct verify_job *job, const struct entry *entry,
     const struct stored_chunk *stored;
     if (chunk->origin.writer % groups != group || box_cells(entry->list->ndim, chunk->box) == 0)
         return CAIRN_OK;
-    cairn_status status = job->plan.locate(job->metadata->storage, entry, chunk, &stored);
+    cairn_status status =
+        job->checkpoint->format->locate(job->metadata->storage, entry, chunk, &stored);
     if (status)
         return note_error(job, status, entry, NO_FILE + 1 + chunk->origin.writer);
     for (int64_t block = 0; !status && block < stored->block_count; block++)
@@ -182,7 +183,6 @@ cairn_status cairn_verify_with(cairn_checkpoint *checkpoint, cairn_damage_fn *fo
         .checkpoint = checkpoint,
         .metadata = checkpoint->metadata,
         .all = &context->comm.all,
-        .plan = {.metadata = checkpoint->metadata, .locate = checkpoint->format->locate},
     };
     cairn_status status =
         operation_begin(context, CAIRN_OK, "cairn_verify", checkpoint->identity.text);

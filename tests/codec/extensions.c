@@ -71,13 +71,21 @@ static cairn_status encode(const char *settings, struct span *stored)
     return status ? status : chain_encode(&chain, &workspace, &block, plain, room, stored);
 }
 
+static bool vouched; /* the last bytes decoded had the checksum that came with them */
+
 static cairn_status decode(const char *descriptors, struct span stored)
 {
     stored.text = memmove(room, stored.text, stored.size);
     memset(decoded, 0xee, SMALL);
     cairn_status status = chain_for_load(&registry, descriptors, &chain);
-    return status ? status
-                  : chain_decode(&chain, &workspace, kernels_best(), stored, decoded, SMALL);
+    const void *found = NULL;
+    uint64_t checksum = 0;
+    if (!status)
+        status = chain_decode(&chain, &workspace, kernels_best(), stored, decoded, SMALL, &found,
+                              &checksum);
+    if (!status)
+        vouched = XXH3_64bits(memmove(decoded, found, SMALL), SMALL) == checksum;
+    return status;
 }
 
 TEST(malformed_and_reserved_descriptors_are_refused)
@@ -118,6 +126,7 @@ TEST(the_description_of_a_chain_is_enough_to_undo_it)
         chain_describe(&chain, descriptors);
         assert_string_equal(descriptors, cases[i][1]);
         assert_ok(decode(descriptors, stored));
+        assert_true(vouched);
         assert_memory_equal(decoded, plain, SMALL);
     }
 }
@@ -146,7 +155,8 @@ TEST(an_extension_that_misbehaves_is_caught)
     struct span stored;
     assert_ok(registry_add(&registry, "babble", babble, babble, &size));
     assert_fails(encode("extensions=babble", &stored), CAIRN_ERR_ARGUMENT, "unread");
-    assert_fails(decode("babble", some), CAIRN_ERR_CORRUPT, "does not decode");
+    assert_ok(decode("babble", some));
+    assert_false(vouched);
     size = SMALL;
     assert_fails(decode("babble", some), CAIRN_ERR_CORRUPT, "wrong size");
     size = SIZE;

@@ -7,7 +7,7 @@
 #include "codec/planes.h"
 
 enum { ROOM = 512 * 1024 };
-enum kind { NOISE, CONSTANT, SMOOTH, WAVE, RAMP, SPARSE, SPIKY, PERIODIC, KINDS };
+enum kind { NOISE, CONSTANT, SMOOTH, WAVE, RAMP, SPARSE, SPIKY, PERIODIC, WEIGHTS, KINDS };
 
 static struct planes_workspace workspace;
 
@@ -47,6 +47,17 @@ static uint64_t wave_word(size_t i, size_t row)
     return word;
 }
 
+/* Noise under a top byte of either sign and eight magnitudes; one in `outliers` is all noise. */
+static uint64_t outliers = 2000;
+
+static uint64_t weight_word(uint64_t noise, size_t width)
+{
+    const uint64_t top = (0x3d - (uint64_t)__builtin_ctzll(random_bits() | 128)) | (noise & 0x80);
+    const size_t shift = 8 * (width - 1);
+    return random_bits() % outliers ? (noise >> 8 & (((uint64_t)1 << shift) - 1)) | top << shift
+                                    : noise;
+}
+
 static void fill(enum kind kind, size_t size, size_t row, size_t width)
 {
     for (size_t i = 0; i < size / width; i++) {
@@ -55,6 +66,7 @@ static void fill(enum kind kind, size_t size, size_t row, size_t width)
                               : kind == CONSTANT ? 0x0102030405060708U
                               : kind == SMOOTH   ? smooth_word(i, row, width)
                               : kind == WAVE     ? wave_word(i, row)
+                              : kind == WEIGHTS  ? weight_word(noise, width)
                               : kind == RAMP     ? i * 3 - 1000
                               : kind == SPIKY    ? (noise >> 59 ? noise & 255 : noise)
                               : kind == SPARSE   ? (noise >> 59 ? 0 : noise)
@@ -66,8 +78,11 @@ static void fill(enum kind kind, size_t size, size_t row, size_t width)
 static cairn_status decode(const void *bytes, size_t size, void *to, size_t plain_size)
 {
     void *exact = memcpy(allocate(size), bytes, size);
-    cairn_status status =
-        planes_decode(&workspace, &portable_kernels, cursor_over(exact, size), to, plain_size);
+    const void *found;
+    cairn_status status = planes_decode(&workspace, &portable_kernels, cursor_over(exact, size), to,
+                                        plain_size, &found);
+    if (!status)
+        memmove(to, found, plain_size);
     free(exact);
     return status;
 }
@@ -154,6 +169,27 @@ TEST(noise_grows_by_under_a_thousandth)
                         65536 * width * 1001 / 1000);
 }
 
+/* Whether the last plane of the block in `encoded` is folded. */
+static bool ends_folded(void)
+{
+    return encoded[10 + 4 * encoded[0]] & 0x40;
+}
+
+TEST(the_top_bytes_of_weights_are_folded_unless_too_many_lie_outside)
+{
+    for (size_t width = 2; width <= 8; width *= 2) {
+        const int64_t count = 2 * random_in(10000, 30000);
+        /* The top byte has a bit of sign and two of magnitude. */
+        assert_in_range(round_trip(WEIGHTS, NUMBERS(1, 1, count), width, width, 1), 1,
+                        (double)count * ((double)width - 1 + 3.2 / 8));
+        assert_true(ends_folded());
+        round_trip(WEIGHTS, NUMBERS(1, 1, count + 1), width, width, 1);
+        assert_false(ends_folded());
+    }
+    for (outliers = 50; outliers < 2000; outliers += outliers / 8)
+        round_trip(WEIGHTS, NUMBERS(1, 1, 20000), 2, 2, 1);
+}
+
 /* Four 16-bit words: one difference of lag 1, a plane as it is, and a plane of one repeated byte.
  */
 static const uint8_t example[] = {2, 1, 1, 0, 0, 0, 0, 1,  0, 0, 0, 4,
@@ -167,9 +203,9 @@ TEST(a_block_written_from_the_specification_decodes)
 
 TEST(fields_out_of_range_are_refused)
 {
-    static const uint8_t changes[][2] = {{0, 0},  {0, 3}, {0, 16},  {1, 6},   {2, 0},
-                                         {2, 17}, {6, 6}, {1, 129}, {6, 129}, {14, 128},
-                                         {7, 0},  {7, 9}, {11, 0},  {11, 3},  {14, 255}};
+    static const uint8_t changes[][2] = {
+        {0, 0},    {0, 3}, {0, 16}, {1, 6},  {2, 0},  {2, 17},   {6, 6},   {1, 129}, {6, 129},
+        {14, 128}, {7, 0}, {7, 9},  {11, 0}, {11, 3}, {14, 255}, {14, 64}, {18, 64}, {18, 192}};
     uint8_t bytes[sizeof example + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         memcpy(bytes, example, sizeof example);
@@ -181,16 +217,16 @@ TEST(fields_out_of_range_are_refused)
     assert_fails(decode(example, sizeof example, plain, 9), CAIRN_ERR_CORRUPT, "planes");
 }
 
-static void cut_and_garble(enum kind kind)
+static void cut_and_garble(enum kind kind, int64_t rows, size_t width)
 {
-    enum { SIZE = 20 * 30 * 4 };
-    const size_t size = round_trip(kind, NUMBERS(1, 20, 30), 4, 4, 1);
-    void *to = allocate(SIZE);
+    const size_t plain_size = (size_t)rows * 30 * width;
+    const size_t size = round_trip(kind, NUMBERS(1, rows, 30), width, width, 1);
+    void *to = allocate(plain_size);
     for (size_t at = 0; at < size; at++) {
         const uint8_t flip = (uint8_t)random_in(1, 255);
-        assert_fails(decode(encoded, at, to, SIZE), CAIRN_ERR_CORRUPT, "planes");
+        assert_fails(decode(encoded, at, to, plain_size), CAIRN_ERR_CORRUPT, "planes");
         encoded[at] ^= flip;
-        const cairn_status status = decode(encoded, size, to, SIZE);
+        const cairn_status status = decode(encoded, size, to, plain_size);
         assert_true(status == CAIRN_OK || status == CAIRN_ERR_CORRUPT);
         encoded[at] ^= flip;
     }
@@ -199,8 +235,10 @@ static void cut_and_garble(enum kind kind)
 
 TEST(cut_or_garbled_blocks_stay_within_their_memory)
 {
-    cut_and_garble(SMOOTH);
-    cut_and_garble(SPIKY);
+    cut_and_garble(SMOOTH, 20, 4);
+    cut_and_garble(SPIKY, 20, 4);
+    cut_and_garble(WEIGHTS, 70, 2);
+    assert_true(ends_folded());
 }
 
 int main(void)
@@ -212,6 +250,7 @@ int main(void)
         cmocka_unit_test(extrapolation_neither_feels_nor_changes_the_callers_rounding),
         cmocka_unit_test(regular_data_all_but_vanishes),
         cmocka_unit_test(noise_grows_by_under_a_thousandth),
+        cmocka_unit_test(the_top_bytes_of_weights_are_folded_unless_too_many_lie_outside),
         cmocka_unit_test(a_block_written_from_the_specification_decodes),
         cmocka_unit_test(fields_out_of_range_are_refused),
         cmocka_unit_test(cut_or_garbled_blocks_stay_within_their_memory),

@@ -140,17 +140,17 @@ TEST(a_broadcast_and_a_sum_travel_in_pieces)
 
 TEST(an_exchange_delivers_a_letter_between_each_pair)
 {
-    struct buffer *out = new_memory((size_t)ranks * sizeof *out);
-    struct buffer *in = new_memory((size_t)ranks * sizeof *in);
+    struct comm *comm = begin(2);
+    struct comm_letters letters;
+    assert_ok(comm_letters_open(comm, &letters));
     for (int peer = 0; peer < ranks; peer++)
-        put_letter(&out[peer], rank * ranks + peer);
-    assert_ok(comm_exchange(begin(2), CAIRN_OK, out, in));
+        put_letter(&letters.out[peer], rank * ranks + peer);
+    assert_ok(comm_exchange(comm, CAIRN_OK, &letters));
     for (int peer = 0; peer < ranks; peer++) {
-        assert_letters(in[peer].data, in[peer].size, peer * ranks + rank, 1);
-        assert_int_equal(out[peer].size, 0);
-        buffer_free(&in[peer]);
-        buffer_free(&out[peer]);
+        assert_letters(letters.in[peer].data, letters.in[peer].size, peer * ranks + rank, 1);
+        assert_int_equal(letters.out[peer].size, 0);
     }
+    comm_letters_free(&letters);
 }
 
 TEST(the_lowest_failure_wins_and_stands_until_the_next_operation)

@@ -22,6 +22,7 @@ struct golden_key golden_key_at(int index)
         {"fields/point", CAIRN_KIND_TENSOR, CAIRN_F64, 0, {0}, NOISE, REPLICATED},
         {"fields/wave32", CAIRN_KIND_TENSOR, CAIRN_F32, 2, {32, 24}, WAVE, REPLICATED},
         {"fields/wave64", CAIRN_KIND_TENSOR, CAIRN_F64, 2, {32, 16}, WAVE, REPLICATED},
+        {"weights", CAIRN_KIND_TENSOR, CAIRN_BF16, 1, {2048}, WEIGHTS, REPLICATED},
         {"step", CAIRN_KIND_SCALAR, CAIRN_I64, 0, {0}, NOISE, REPLICATED},
         {"groups[0]/a\\/é", CAIRN_KIND_SCALAR, CAIRN_C128, 0, {0}, NOISE, REPLICATED},
         {"text/short", CAIRN_KIND_STRING, CAIRN_U8, 1, {5}, LETTERS, REPLICATED},
@@ -65,6 +66,8 @@ static uint64_t number_at(const struct golden_key *key, uint64_t i)
         return wave_at(key, (int64_t)i);
     if (key->pattern == MIXED) /* bytes that are noise, of four values, mostly 0, and constant */
         return 0x40001000 | (noise & (noise >> 60 ? 0x81ff : 0xff81ff));
+    if (key->pattern == WEIGHTS) /* of one scale, but for one */
+        return i == 1500 ? 0 : 0x3800 | (noise & 0x83ff);
     if (key->pattern == LETTERS)
         return 'a' + i % 26;
     return key->dtype == CAIRN_BOOL ? noise & 1 : noise;

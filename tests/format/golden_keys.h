@@ -5,9 +5,9 @@
 
 #include "cairn.h"
 
-enum { GOLDEN_RANKS = 4, GOLDEN_COUNT = 4, GOLDEN_KEYS = 36, GOLDEN_MAX_BYTES = 16384 };
+enum { GOLDEN_RANKS = 4, GOLDEN_COUNT = 4, GOLDEN_KEYS = 37, GOLDEN_MAX_BYTES = 16384 };
 
-enum golden_pattern { NOISE, SMOOTH, WAVE, MIXED, LETTERS };
+enum golden_pattern { NOISE, SMOOTH, WAVE, MIXED, WEIGHTS, LETTERS };
 
 enum golden_cut {
     ROWS,       /* among all ranks but the last, whose chunk is empty */

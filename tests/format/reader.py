@@ -96,10 +96,24 @@ def expand_sparse(stored: bytes, count: int) -> bytes:
     return level
 
 
+def expand_folded(stored: bytes) -> bytes:
+    cursor = Cursor(stored)
+    base = cursor.unsigned(1)
+    misses = [cursor.unsigned(4) for _ in range(cursor.unsigned(4))]
+    pairs = decompress(cursor.rest())
+    turned = bytes((pair << 4 | pair >> 4) % 256 for pair in pairs)
+    plane = bytearray((base + (byte & 0x87)) % 256 for byte in pairs + turned)
+    for miss in misses:
+        plane[miss // 256] = miss % 256
+    return bytes(plane)
+
+
 def expand_plane(cursor: Cursor, size: int, count: int, seen: Counter[str]) -> bytes:
-    stored = cursor.take(size % 2**31)
+    stored = cursor.take(size % 2**30)
     if size >= 2**31:
         form, plane = "sparse", expand_sparse(stored, count)
+    elif size >= 2**30:
+        form, plane = "folded", expand_folded(stored)
     elif size == count:
         form, plane = "raw", stored
     elif size == 1:

@@ -23,6 +23,7 @@ KEYS: dict[str, tuple[int, int, tuple[int, ...], str]] = {
     "fields.point": (1, 13, (), "noise"),
     "fields.wave32": (1, 12, (32, 24), "wave"),
     "fields.wave64": (1, 13, (32, 16), "wave"),
+    "weights": (1, 11, (2048,), "weights"),
     "step": (2, 5, (), "noise"),
     "groups.0.a/é": (2, 16, (), "noise"),
     "text.short": (3, 6, (5,), "letters"),
@@ -40,6 +41,7 @@ FEATURES = {
     "extrapolation of width 4",
     "extrapolation of width 8",
     "first difference",
+    "folded plane",
     "padding",
     "rank with no table",
     "raw plane",
@@ -67,6 +69,8 @@ def number_at(i: int, dtype: int, shape: tuple[int, ...], pattern: str) -> int:
         return int.from_bytes(struct.pack("<f" if dtype == 12 else "<d", value), "little")
     if pattern == "mixed":
         return 0x40001000 | noise & (0x81FF if noise >> 60 else 0xFF81FF)
+    if pattern == "weights":
+        return 0 if i == 1500 else 0x3800 | noise & 0x83FF
     if pattern == "letters":
         return ord("a") + i % 26
     return noise & 1 if dtype == 1 else noise

@@ -107,9 +107,12 @@ static cairn_status plan_reads(struct rank *rank, const int64_t *box)
             rank->boxes[i], shape, rank->boxes[i][2] ? (char *)rank->deliveries[i] : NULL};
         rank->chunks[i].next = i + 1 < VIEWS ? &rank->chunks[i + 1] : NULL;
     }
-    rank->plan = (struct read_plan){&metadata, locate};
-    const cairn_status status = reads_add_item(&rank->plan, &entry, &item);
-    return status ? status : reads_sort(&rank->plan);
+    struct needs needs = {&metadata, locate};
+    cairn_status status = needs_add(&needs, &entry, &item);
+    if (!status)
+        status = reads_plan(&rank->plan, &needs);
+    needs_free(&needs);
+    return status;
 }
 
 static void block_box(const struct read_block *block, int64_t *box)

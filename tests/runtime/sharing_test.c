@@ -46,6 +46,22 @@ TEST(replicated_tensors_are_read_once_and_by_several_ranks)
                      (int64_t)(ranks - 1) * KEYS * BYTES);
 }
 
+TEST(tables_are_read_once_however_small_the_pieces)
+{
+    enum { KEYS = 100 };
+    struct scene *saved = new_scene();
+    struct scene *loaded = new_scene();
+    for (int i = 0; i < KEYS; i++) {
+        const struct piece tensor = whole(new_text("t[%d]", i), CAIRN_F64, 32, 2, 32);
+        scene_add(saved, share(tensor, 0, ranks, rank));
+        scene_add(loaded, share(tensor, 2, ranks, rank));
+    }
+    assert_ok(scene_save(context, saved, "c", "sync=false,files=rank"));
+    assert_read_once(loaded, (int64_t)KEYS * 32 * 2 * 32 * 8, NULL);
+    assert_int_equal(sum_over_ranks(observed.bytes_read),
+                     size_of_files("c/*") + 72); /* the header is read twice */
+}
+
 TEST(a_part_of_a_tensor_costs_only_its_blocks)
 {
     const struct piece tensor = whole("u", CAIRN_F64, 1 << 19);
@@ -107,6 +123,7 @@ int main(void)
         RANK_TEST(a_split_on_another_axis_reads_each_block_once),
         RANK_TEST(small_blocks_are_handed_out_in_many_rounds),
         RANK_TEST(replicated_tensors_are_read_once_and_by_several_ranks),
+        RANK_TEST(tables_are_read_once_however_small_the_pieces),
         RANK_TEST(a_part_of_a_tensor_costs_only_its_blocks),
         RANK_TEST(ranks_share_as_many_files_as_asked_for),
         RANK_TEST(a_shared_file_does_not_need_its_first_rank_to_have_data),
