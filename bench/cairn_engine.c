@@ -70,6 +70,19 @@ static void load(engine_call *call)
     call->notes.bytes_read = cairn_last_report(call->handle)->stored_bytes;
 }
 
+static void save_async(engine_call *call)
+{
+    cairn_state *state = build_state(call->mine);
+    require(cairn_save_async(call->handle, state, call->path, NULL));
+    cairn_state_free(state);
+}
+
+static void wait_for_save(engine_call *call)
+{
+    require(cairn_wait(call->handle));
+    take_notes(call);
+}
+
 static void stop(engine_call *call)
 {
     require(cairn_finalize(call->handle));
@@ -84,5 +97,7 @@ const engine subject_engine = {
     .start = start,
     .save = save,
     .load = load,
+    .save_async = save_async,
+    .wait = wait_for_save,
     .stop = stop,
 };

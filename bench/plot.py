@@ -57,7 +57,10 @@ def draw_race(document: Row) -> Figure:
     figure, grid = panels(title, len(document["results"]), len(OPERATIONS), height=2)
     for line, (workload, results) in zip(grid, document["results"].items()):
         label = "settings" if workload == "layouts" else "engine"
-        for axes, operation in zip(line, OPERATIONS):
+        operations = ("stall",) if workload == "stall" else OPERATIONS
+        for axes in line[len(operations) :]:
+            axes.set_visible(False)
+        for axes, operation in zip(line, operations):
             best: dict[str, Row] = {}
             for row in results:
                 if row["operation"] == operation:

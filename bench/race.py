@@ -3,7 +3,8 @@
 
 Raw POSIX, parallel HDF5, ADIOS2 BP5 and PyTorch DCP each save with a sync, load from a cold cache,
 and load split on the last axis. cairn has its default options. A peer runs with several settings,
-and its best for each operation counts. cairn also runs alone on other layouts of memory.
+and its best for each operation counts. cairn also runs alone on other layouts of memory, and
+"stall" is how long a background save of the grid holds the program.
 """
 
 import argparse
@@ -54,6 +55,10 @@ DCP_THREADS = {"grid": (1, 2), "small": (1,)}
 TMPFS_SPEEDUPS = {"grid": (1.8, 2, 1.8), "small": (4, 6, 4)}
 POSIX_BOUND = 1.1
 LAYOUT_BOUND = 1.5
+STALL_BOUND = 1.3
+
+# ADIOS2 frees its buffers after each step. This makes malloc keep them, so that they fault only once.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
 
 
 class Race:
@@ -99,7 +104,22 @@ class Race:
             command = [*self.programs["dcp"], *flags, "--threads", str(threads)]
             yield Contestant(f"thread_count={threads}", command)
 
+    def stalls(self) -> Iterator[Contestant]:
+        only = ["--operations", "stall"]
+        yield Contestant("", self.cairn("grid", *only))
+        if "adios2" in self.programs:
+            options = ADIOS2_PARAMETERS.format(ranks=self.arguments.ranks) + ",AsyncWrite=On"
+            command = self.driver(self.programs["adios2"], "grid", *only, "--options", options)
+            yield Contestant("AsyncWrite=On", command)
+            yield Contestant("the same, malloc keeping", command, {**LOCAL_MPI, **KEEP_FREED_MEMORY})
+        for stager in ("default", "reusing") if "dcp" in self.programs else ():
+            flags = ["--workload", "grid", "--directory", self.arguments.directory]
+            yield Contestant(f"{stager} stager", [*self.programs["dcp"], *flags, "--stall", stager])
+
     def contestants(self, workload: str) -> Iterator[Contestant]:
+        if workload == "stall":
+            yield from self.stalls()
+            return
         if workload == "layouts":
             for layout in LAYOUTS:
                 yield Contestant(layout, self.cairn(layout, "--engines", "cairn", "--warmups", "3"))
@@ -119,9 +139,10 @@ def print_results(workload: str, results: list[Result]) -> None:
     for one in results:
         cells = rows.setdefault((f"{one.engine} {one.version}", one.settings), {})
         cells[one.operation] = report.spread(one)
+    operations = list(dict.fromkeys(one.operation for one in results))
     report.print_table(
-        [f"{workload}: median seconds (min-max)", "settings", *OPERATIONS],
-        [[*who, *(cells.get(name, "") for name in OPERATIONS)] for who, cells in rows.items()],
+        [f"{workload}: median seconds (min-max)", "settings", *operations],
+        [[*who, *(cells.get(name, "") for name in operations)] for who, cells in rows.items()],
     )
 
 
@@ -159,6 +180,9 @@ def main(arguments: argparse.Namespace, tools: Tools) -> int:
         print_results(workload, group)
         if workload == "layouts":
             targets += layout_targets(group)
+        elif workload == "stall":
+            ratio = posix_ratio(group, fastest(group, "cairn", "stall"))
+            targets.append(report.at_most("stall: time / memcpy", ratio, STALL_BOUND))
         else:
             targets += peer_targets(workload, group, race.file_system == "tmpfs")
     report.print_targets(targets)
@@ -174,6 +198,6 @@ if __name__ == "__main__":
     parser = script.new_parser(__doc__, rounds=5)
     parser.add_argument("directory", type=script.directory, help="where the checkpoints go")
     parser.add_argument("--ranks", type=script.count, default=2, help="(%(default)s)")
-    script.add_choices(parser, "--workloads", ("grid", "small", "layouts"))
+    script.add_choices(parser, "--workloads", ("grid", "small", "layouts", "stall"))
     script.add_choices(parser, "--peers", PEERS)
     script.run_script(parser, main)

@@ -8,14 +8,14 @@ bin=$1 work=$2
 problem=("${3:-96}" "${4:-2000}" "${5:-200}")
 
 mkdir -p "$work"
-rm -rf "$work/reference" "$work/checkpoint"
+rm -rf "$work/reference" "$work/series"
 
 echo "== An uninterrupted run, on 4 ranks"
 timeout 600 mpirun -n 4 "$bin/heat" "$work/reference" "${problem[@]}" | tail -n 1
 
 echo "== The same run, killed after its second checkpoint"
 : >"$work/log"
-timeout 600 mpirun -n 4 "$bin/heat" "$work/checkpoint" "${problem[@]}" >"$work/log" 2>"$work/errors" &
+timeout 600 mpirun -n 4 "$bin/heat" "$work/series" "${problem[@]}" >"$work/log" 2>"$work/errors" &
 job=$!
 until [ "$(grep -c saved "$work/log")" -ge 2 ] || ! kill -0 "$job" 2>/dev/null; do
     sleep 0.02
@@ -25,7 +25,7 @@ mapfile -t ranks < <(pgrep -P "${launcher:-$job}")
 kill -KILL "${ranks[@]}" 2>/dev/null || true
 wait "$job" || true
 cat "$work/log"
-if ! step=$("$bin/cairn" cat "$work/checkpoint" step) || [ "$step" = "${problem[1]}" ]; then
+if ! grep -q saved "$work/log" || grep -q "step ${problem[1]} " "$work/log"; then
     cat "$work/errors" >&2
     echo "The run was not killed in its middle." >&2
     exit 1
@@ -33,14 +33,15 @@ fi
 echo "SIGKILL to all ${#ranks[@]} ranks"
 
 echo "== Resumed on 3 ranks"
-timeout 600 mpirun -n 3 "$bin/heat" "$work/checkpoint" "${problem[@]}" | sed -n '1p;$p'
+timeout 600 mpirun -n 3 "$bin/heat" "$work/series" "${problem[@]}" | sed -n '1p;$p'
 
 echo "== The two results"
-for run in reference checkpoint; do
-    "$bin/cairn" cat --raw "$work/$run" fields/temperature >"$work/$run.raw"
+for run in reference series; do
+    "$bin/cairn" cat --raw "$work/$run/step-${problem[1]}" fields/temperature >"$work/$run.raw"
 done
-cmp "$work/reference.raw" "$work/checkpoint.raw"
-echo "identical, bit for bit: $(wc -c <"$work/checkpoint.raw") bytes"
+cmp "$work/reference.raw" "$work/series.raw"
+echo "identical, bit for bit: $(wc -c <"$work/series.raw") bytes"
 
 echo "== cairn ls"
-"$bin/cairn" ls "$work/checkpoint"
+"$bin/cairn" ls "$work/series"
+"$bin/cairn" ls "$work/series/step-${problem[1]}"

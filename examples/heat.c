@@ -1,10 +1,14 @@
 /* Heat spreading through a cube, on any number of ranks.
  *
- *     mpirun -n 4 heat CHECKPOINT [CELLS [STEPS [EVERY]]]
+ *     mpirun -n 4 heat DIRECTORY [CELLS [STEPS [EVERY]]]
  *
- * It saves every so many steps. Started again after a crash, on the same number of ranks or
- * another, it carries on from the last checkpoint, and ends with the same bits as if it had never
- * stopped. All that it needs from cairn is in describe, resume and save. */
+ * It keeps a series of checkpoints in the directory, one every so many steps. Started again after a
+ * crash, on the same number of ranks or another, it carries on from the newest sound one, and ends
+ * with the same bits as if it had never stopped. CAIRN_OPTIONS can add to that with no change here:
+ *
+ *     CAIRN_OPTIONS=async=true,every=30m,walltime=12h,signal=USR1+TERM
+ *
+ * All that it needs from cairn is in describe, resume, save and run. */
 #include <cairn.h>
 
 #include <inttypes.h>
@@ -13,6 +17,8 @@
 #include <stdlib.h>
 
 #define DIFFUSION 0.125 /* times the time step, over the square of the spacing */
+
+enum { EXIT_STOPPED_EARLY = 75 }; /* EX_TEMPFAIL: the job script should come back */
 
 struct grid {
     MPI_Comm comm;
@@ -35,6 +41,12 @@ static void fail(const struct grid *grid, const char *message)
     exit(1);
 }
 
+static void check(const struct grid *grid, cairn_status status)
+{
+    if (status)
+        fail(grid, cairn_last_error());
+}
+
 /* The two buffers swap at each step, so the state is built anew each time. That is cheap. */
 static cairn_state *describe(struct grid *grid)
 {
@@ -49,30 +61,29 @@ static cairn_state *describe(struct grid *grid)
                          .halo = (int64_t[]){1, 1, 1},
                          .data = grid->now,
                      });
-    cairn_add_scalar(state, "step", CAIRN_I64, &grid->step);
+    cairn_set_int(state, "step", grid->step);
     cairn_set_float(state, "model/diffusion", DIFFUSION);
     cairn_set_string(state, "model/scheme", "explicit, 7 points");
     return state;
 }
 
-/* Leaves the grid as it is if there is no checkpoint. A damaged one is an error, not a fresh start.
- */
-static void resume(cairn_context *context, struct grid *grid, const char *path)
+/* Leaves the grid as it is if there is no checkpoint. */
+static void resume(cairn_series *series, struct grid *grid)
 {
+    int64_t step;
     cairn_state *state = describe(grid);
-    cairn_status status = cairn_load(context, state, path, NULL);
+    cairn_status status = cairn_series_resume(series, state, &step);
     cairn_state_free(state);
-    if (status && status != CAIRN_ERR_NOT_FOUND)
-        fail(grid, cairn_last_error());
+    check(grid, status);
+    grid->step = step < 0 ? 0 : step;
 }
 
-static void save(cairn_context *context, struct grid *grid, const char *path)
+static void save(cairn_series *series, struct grid *grid)
 {
     cairn_state *state = describe(grid);
-    cairn_status status = cairn_save(context, state, path, NULL);
+    cairn_status status = cairn_series_save(series, state, grid->step);
     cairn_state_free(state);
-    if (status)
-        fail(grid, cairn_last_error());
+    check(grid, status);
 }
 
 /* Indices count from the start of the halo. */
@@ -168,7 +179,7 @@ static int64_t argument(const struct grid *grid, int argc, char **argv, int inde
     char *end = "";
     const int64_t value = index < argc ? strtoll(argv[index], &end, 10) : otherwise;
     if (argc < 2 || argc > 5 || argv[1][0] == '-' || *end || value < 1 || value > INT32_MAX / 2)
-        fail(grid, "usage: heat CHECKPOINT [CELLS [STEPS [EVERY]]]");
+        fail(grid, "usage: heat DIRECTORY [CELLS [STEPS [EVERY]]]");
     return value;
 }
 
@@ -181,29 +192,40 @@ static void announce(const struct grid *grid, const char *event)
     fflush(stdout);
 }
 
+/* Goes on to the last step, unless the time limit or a signal comes first. */
+static void run(cairn_series *series, struct grid *grid, int64_t steps)
+{
+    for (cairn_due due = CAIRN_NOT_DUE; grid->step < steps && due != CAIRN_DUE_THEN_STOP;) {
+        advance(grid);
+        check(grid, cairn_series_due(series, grid->step, &due));
+        if (due || grid->step == steps) {
+            save(series, grid);
+            announce(grid, "saved");
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     struct grid grid = {0};
     cairn_context *context;
+    cairn_series *series;
+    char options[64];
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &grid.rank);
     const int64_t steps = argument(&grid, argc, argv, 3, 1000);
-    const int64_t every = argument(&grid, argc, argv, 4, 100);
+    snprintf(options, sizeof options, "every_steps=%" PRId64, argument(&grid, argc, argv, 4, 100));
     divide(&grid, argument(&grid, argc, argv, 2, 96));
-    if (cairn_init(grid.comm, NULL, &context))
-        fail(&grid, cairn_last_error());
+    check(&grid, cairn_init(grid.comm, NULL, &context));
+    check(&grid, cairn_series_open(context, argv[1], options, &series));
 
     ignite(&grid);
-    resume(context, &grid, argv[1]);
+    resume(series, &grid);
     announce(&grid, grid.step > 0 ? "resumed from" : "started at");
-    while (grid.step < steps) {
-        advance(&grid);
-        if (grid.step % every == 0 || grid.step == steps) {
-            save(context, &grid, argv[1]);
-            announce(&grid, "saved");
-        }
-    }
+    run(series, &grid, steps);
+    check(&grid, cairn_series_close(series));
+    announce(&grid, grid.step < steps ? "stopped at" : "finished at");
 
     cairn_finalize(context);
     free(grid.now);
@@ -212,5 +234,5 @@ int main(int argc, char **argv)
         MPI_Type_free(&grid.faces[axis]);
     MPI_Comm_free(&grid.comm);
     MPI_Finalize();
-    return 0;
+    return grid.step < steps ? EXIT_STOPPED_EARLY : 0;
 }

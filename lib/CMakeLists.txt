@@ -1,23 +1,26 @@
 # Each folder uses only those that come after it here.
 add_library(cairn_objects OBJECT
-  runtime/checkpoint.c runtime/context.c runtime/exchange.c runtime/inspect.c runtime/load.c
-  runtime/operation.c runtime/replicas.c runtime/save.c runtime/verify.c
+  runtime/background.c runtime/checkpoint.c runtime/context.c runtime/exchange.c runtime/inspect.c
+  runtime/load.c runtime/operation.c runtime/replicas.c runtime/resume.c runtime/save.c
+  runtime/series.c runtime/survey.c runtime/verify.c
   comm/agree.c comm/comm.c comm/team.c comm/transport.c comm/tree.c
-  format/format.c
-  format/native/commit.c format/native/manifest_decode.c format/native/manifest_encode.c
-  format/native/manifest_read.c format/native/names.c format/native/reader.c
-  format/native/table.c format/native/writer.c
-  pipeline/deliver.c pipeline/digest.c pipeline/lane.c pipeline/pipeline.c pipeline/reader.c pipeline/writer.c
+  format/format.c format/steps.c
+  format/native/commit.c format/native/examine.c format/native/manifest_decode.c
+  format/native/manifest_encode.c format/native/manifest_read.c format/native/names.c
+  format/native/reader.c format/native/receipts.c format/native/table.c format/native/writer.c
+  pipeline/deliver.c pipeline/digest.c pipeline/lane.c pipeline/pipeline.c pipeline/reader.c
+  pipeline/snapshot.c pipeline/tasks.c pipeline/writer.c
   plan/blocks.c plan/box_tree.c plan/duties.c plan/encode.c plan/global.c plan/loads.c
   plan/lookups.c plan/match.c plan/merge.c plan/needs.c plan/nesting.c plan/reads.c
-  plan/sharing.c plan/tiling.c
+  plan/schedule.c plan/sharing.c plan/tiling.c
   codec/chain.c codec/folded.c codec/kernels_portable.c codec/planes.c codec/predictor.c
   codec/registry.c codec/sparse.c codec/stream_zstd.c codec/strided.c
-  os/clock.c os/directory.c os/file.c os/file_system.c os/pages.c os/random.c os/topology.c
-  os/uring.c os/workers.c
+  os/clock.c os/directory.c os/file.c os/file_system.c os/helper.c os/pages.c os/random.c
+  os/signals.c os/thread.c os/topology.c os/uring.c os/workers.c
   model/box.c model/dtype.c model/key.c model/metadata.c model/state.c model/storage.c
   model/tensor.c
-  base/arena.c base/buffer.c base/error.c base/hash.c base/options.c base/sort.c base/text.c
+  base/arena.c base/buffer.c base/error.c base/hash.c base/options.c base/quantity.c base/sort.c
+  base/text.c
 )
 cairn_warnings(cairn_objects)
 set_target_properties(cairn_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -58,7 +61,7 @@ set_target_properties(cairn PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                       PUBLIC_HEADER include/cairn.h)
 
 add_executable(cairn_command cli/main.c cli/arguments.c cli/ls.c cli/cat.c cli/verify.c cli/print.c
-               cli/slice.c)
+               cli/series.c cli/slice.c)
 cairn_warnings(cairn_command)
 target_compile_definitions(cairn_command PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(cairn_command PRIVATE cairn m)

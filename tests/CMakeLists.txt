@@ -5,7 +5,7 @@ include(unit.cmake OPTIONAL)
 # What follows runs on several ranks, or runs the programs.
 
 add_library(rank_support OBJECT support/allocations.c support/disk.c support/faults.c
-            support/harness.c support/scene.c)
+            support/harness.c support/scene.c support/steps.c)
 cairn_warnings(rank_support)
 target_include_directories(rank_support PUBLIC .)
 target_link_libraries(rank_support PUBLIC cairn_objects PkgConfig::CMOCKA)
@@ -31,7 +31,9 @@ function(add_rank_test folder name)
 endfunction()
 
 add_rank_test(comm collectives 1 10)
+add_rank_test(runtime background 4)
 add_rank_test(runtime directory 3)
+add_rank_test(runtime due 3)
 add_rank_test(runtime extensions 3)
 add_rank_test(runtime faults 4)
 add_rank_test(runtime inspect 3)
@@ -40,6 +42,8 @@ add_rank_test(runtime matching 3)
 add_rank_test(runtime options 3)
 add_rank_test(runtime planning 3)
 add_rank_test(runtime property 5)
+add_rank_test(runtime resume 3)
+add_rank_test(runtime series 3)
 add_rank_test(runtime sharing 4 16 32)
 add_rank_program(runtime_large_test runtime/large_test.c) # for large.sh
 
@@ -50,13 +54,18 @@ function(add_shell_test folder name)
   set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
 endfunction()
 
-add_executable(cli_sample cli/sample.c)
-cairn_warnings(cli_sample)
-target_link_libraries(cli_sample PRIVATE cairn)
-set_target_properties(cli_sample PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+function(add_user_program name source)
+  add_executable(${name} ${source})
+  cairn_warnings(${name})
+  target_link_libraries(${name} PRIVATE cairn)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+add_user_program(cli_sample cli/sample.c)
+add_user_program(forgetful examples/forgetful.c)
 
 add_shell_test(cli command $<TARGET_FILE:cairn_command> $<TARGET_FILE:cli_sample>)
-add_shell_test(examples examples $<TARGET_FILE_DIR:minimal>)
+add_shell_test(examples examples $<TARGET_FILE_DIR:minimal> $<TARGET_FILE:forgetful>)
 add_shell_test(examples encrypt $<TARGET_FILE_DIR:minimal>)
 if(NOT CAIRN_SANITIZE) # a program built without the sanitizers could not load the library
   add_shell_test(examples install ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})

@@ -21,6 +21,7 @@ typedef struct engine_call {
     const char *path;    /* a directory, which a save makes */
     const char *options; /* "name=value,name=value", in the engine's own terms */
     void *handle;        /* the engine's, from `start` to `stop` */
+    void *pending;       /* the engine's, from `save_async` to `wait` */
     engine_notes notes;
 } engine_call;
 
@@ -35,6 +36,10 @@ typedef struct engine {
     engine_step *start;                 /* before each save or load, untimed; may be NULL */
     engine_step *save;                  /* returns once the data is on stable storage */
     engine_step *load;
+    /* Both NULL, or a save that returns once the memory is free to change, and the wait for it to
+     * be on stable storage. Several may come between `start` and `stop`. */
+    engine_step *save_async;
+    engine_step *wait;
     engine_step *stop; /* after each, untimed; may be NULL */
 } engine;
 

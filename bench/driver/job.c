@@ -61,3 +61,12 @@ void *job_allocate(size_t count, size_t size)
         job_fail("no memory for %zu items of %zu bytes", count, size);
     return memory;
 }
+
+void *job_allocate_pages(size_t size)
+{
+    enum { PAGE = 4096 };
+    void *memory = aligned_alloc(PAGE, (size / PAGE + 1) * PAGE);
+    if (!memory)
+        job_fail("no memory for %zu bytes of tensors", size);
+    return memory;
+}

@@ -21,5 +21,7 @@ _Noreturn void job_quit(int status, const char *format, ...) __attribute__((form
 
 /* Zeroed memory, or the end of the job. */
 void *job_allocate(size_t count, size_t size);
+/* Aligned to a page, and not zeroed. */
+void *job_allocate_pages(size_t size);
 
 #endif

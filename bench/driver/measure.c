@@ -86,6 +86,33 @@ static void remove_checkpoint(const course *run, const char *path)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* The first background save may allocate, so the second is timed. Its memory is overwritten at
+ * once, and must come back from the checkpoint. */
+static sample time_stall(const course *run, const engine *runner, engine_call call)
+{
+    sample taken = {0};
+    const int64_t mark = footprint_mark();
+    if (runner->start)
+        runner->start(&call);
+    for (int turn = 0; turn < 2; turn++) {
+        remove_checkpoint(run, call.path);
+        const double begun = MPI_Wtime();
+        runner->save_async(&call);
+        taken.seconds = MPI_Wtime() - begun;
+        MPI_Barrier(MPI_COMM_WORLD); /* or the poison would slow the ranks that are still copying */
+        if (turn == 1)
+            share_poison(call.mine);
+        runner->wait(&call);
+    }
+    taken.extra_memory = footprint_peak_since(mark);
+    if (runner->stop)
+        runner->stop(&call);
+    taken.notes = call.notes;
+    agree(&taken, taken.seconds);
+    time_load(run, runner, call);
+    return taken;
+}
+
 /* One engine's part in a round. Rounds below 0 are warm-ups. */
 static void take_turn(const course *run, const engine *runner, int round, sample *const *samples)
 {
@@ -97,11 +124,14 @@ static void take_turn(const course *run, const engine *runner, int round, sample
     sample taken[OPERATION_COUNT] = {0};
     taken[SAVE] = time_step(runner, runner->save, call);
     int64_t stored_bytes = job_rank() == 0 ? files_tree_size(path.text) : 0;
-    for (operation which = LOAD; which < OPERATION_COUNT; which++) {
+    for (operation which = LOAD; which <= RESPLIT; which++) {
         call.mine = which == RESPLIT ? run->resplit : run->saved;
         if (samples[which])
             taken[which] = time_load(run, runner, call);
     }
+    call.mine = run->saved;
+    if (samples[STALL])
+        taken[STALL] = time_stall(run, runner, call);
     remove_checkpoint(run, path.text);
 
     for (operation which = SAVE; which < OPERATION_COUNT; which++) {
@@ -126,7 +156,8 @@ static measurements allocate_samples(const settings *chosen)
     measurements taken = {0};
     for (int e = 0; e < chosen->engine_count; e++)
         for (operation which = SAVE; which < OPERATION_COUNT; which++)
-            if (chosen->operations[which] && (which != RESPLIT || chosen->engines[e]->resplits))
+            if (chosen->operations[which] && (which != RESPLIT || chosen->engines[e]->resplits) &&
+                (which != STALL || chosen->engines[e]->save_async))
                 taken.samples[e][which] = job_allocate((size_t)chosen->repeats, sizeof(sample));
     return taken;
 }

@@ -34,7 +34,9 @@ static const char usage[] =
     "  -o, --options TEXT     the library's options, as name=value,name=value\n"
     "  -e, --engines LIST     which to run, taking turns to go first (%s,posix)\n"
     "      --operations LIST  which to time (save,load,resplit). Tensors are split on their\n"
-    "                         first axis; resplit loads them split on the last\n"
+    "                         first axis; resplit loads them split on the last. stall, which\n"
+    "                         runs only if named, is how long a second background save holds\n"
+    "                         the program; for posix it is a memcpy\n"
     "  -r, --repeats N        timed rounds (5)\n"
     "      --warmups N        untimed rounds before them (1)\n"
     "      --json             print JSON in place of a table\n"
@@ -47,7 +49,7 @@ static const char usage[] =
 
 const char *operation_name(operation which)
 {
-    static const char *const names[OPERATION_COUNT] = {"save", "load", "resplit"};
+    static const char *const names[OPERATION_COUNT] = {"save", "load", "resplit", "stall"};
     return names[which];
 }
 
@@ -254,8 +256,12 @@ static void choose_operations(const char *list, settings *chosen)
 
 settings settings_parse(int argc, char **argv)
 {
-    arguments given = {
-        .workload = "grid", .directory = ".", .options = "", .repeats = "5", .warmups = "1"};
+    arguments given = {.workload = "grid",
+                       .operations = "save,load,resplit",
+                       .directory = ".",
+                       .options = "",
+                       .repeats = "5",
+                       .warmups = "1"};
     read_arguments(argc, argv, &given);
 
     settings chosen = {.directory = given.directory, .options = given.options, .json = given.json};

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POISON = 0xa5, PAGE = 4096 };
+enum { POISON = 0xa5 };
 
 /* A run of cells along the last axis. Rows are numbered in row-major order, tensor by tensor. */
 typedef struct row {
@@ -125,9 +125,7 @@ share *share_new(const workload *work, int axis)
     mine->keys = job_allocate((size_t)work->tensors, sizeof *mine->keys);
     for (int64_t tensor = 0; tensor < work->tensors; tensor++)
         snprintf(mine->keys[tensor], KEY_SIZE, "tensor%05" PRId64, tensor);
-    mine->memory = aligned_alloc(PAGE, (mine->memory_size / PAGE + 1) * PAGE);
-    if (!mine->memory)
-        job_fail("no memory for %zu bytes of tensors", mine->memory_size);
+    mine->memory = job_allocate_pages(mine->memory_size);
     fill(mine);
     return mine;
 }

@@ -108,5 +108,5 @@ def fastest(results: Iterable[Result], engine: str, operation: str) -> Result:
 
 def posix_ratio(results: Sequence[Result], result: Result) -> float:
     """POSIX cannot change the split, so a resplit load is compared with its plain load."""
-    operation = "save" if result.operation == "save" else "load"
+    operation = "load" if result.operation == "resplit" else result.operation
     return result.median / fastest(results, "posix", operation).median

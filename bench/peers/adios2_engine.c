@@ -85,7 +85,8 @@ static void start(engine_call *call)
     call->handle = require_handle(adios2_init_mpi(MPI_COMM_WORLD));
 }
 
-static void save(engine_call *call)
+/* With AsyncWrite, the end of the step leaves the data in buffers, for a thread to write. */
+static void put_step(engine_call *call)
 {
     const share *mine = call->mine;
     dimensions box = dimensions_of(mine);
@@ -101,8 +102,26 @@ static void save(engine_call *call)
         require(adios2_put(writer, variable, share_data(mine, i), adios2_mode_deferred));
     }
     require(adios2_end_step(writer));
-    require(adios2_close(writer));
+    call->pending = writer;
+}
+
+static void close_and_sync(engine_call *call)
+{
+    require(adios2_close(call->pending));
     sync_files(call->path);
+}
+
+static void save(engine_call *call)
+{
+    put_step(call);
+    close_and_sync(call);
+}
+
+static void wait_for_save(engine_call *call)
+{
+    adios2_bool removed;
+    close_and_sync(call);
+    require(adios2_remove_io(&removed, call->handle, "checkpoint"));
 }
 
 static void load(engine_call *call)
@@ -140,5 +159,7 @@ const engine subject_engine = {
     .start = start,
     .save = save,
     .load = load,
+    .save_async = put_step,
+    .wait = wait_for_save,
     .stop = stop,
 };

@@ -17,6 +17,7 @@ import torch
 import torch.distributed as dist
 import torch.distributed.checkpoint as dcp
 import torch.multiprocessing
+from torch.distributed.checkpoint.staging import DefaultStager, StagingOptions
 from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
 from torch.distributed.tensor import DTensor, Shard
 
@@ -105,6 +106,35 @@ def time_load(share: Share, path: Path) -> float:
     return seconds
 
 
+def time_stall(share: Share, path: Path, arguments: argparse.Namespace) -> float:
+    """How long a second background save holds the program. Its memory is overwritten at once."""
+    plain = StagingOptions(
+        use_pinned_memory=False,
+        use_shared_memory=False,
+        use_async_staging=False,
+        use_non_blocking_copy=False,
+    )
+    stager = DefaultStager(plain) if arguments.stall == "reusing" else None
+    group = dist.new_group(backend="gloo")
+    saves = []
+
+    def begin(target: Path) -> None:
+        writer = dcp.FileSystemWriter(target, sync_files=True)
+        saves.append(
+            dcp.async_save(
+                share.state, storage_writer=writer, process_group=group, async_stager=stager
+            )
+        )
+
+    begin(path.with_name("first"))
+    saves.pop().result()
+    seconds = timed(lambda: begin(path))
+    share.poison()
+    saves.pop().result()
+    time_load(share, path)
+    return seconds
+
+
 def warm_up(share: Share, path: Path, arguments: argparse.Namespace) -> None:
     """Takes the lazy imports and the first connections out of the timed round."""
     state = dict(list(share.state.items())[:WARMUP_TENSORS])
@@ -126,11 +156,14 @@ def run_rank(rank: int, arguments: argparse.Namespace, scratch: Path, meeting: P
     warm_up(saved, scratch / "warm-up", arguments)
 
     path = scratch / "checkpoint"
-    seconds = {
-        "save": timed(lambda: save(saved.state, path, arguments)),
-        "load": time_load(saved, path),
-        "resplit": time_load(resplit, path),
-    }
+    if arguments.stall:
+        seconds = {"stall": time_stall(saved, path, arguments)}
+    else:
+        seconds = {
+            "save": timed(lambda: save(saved.state, path, arguments)),
+            "load": time_load(saved, path),
+            "resplit": time_load(resplit, path),
+        }
     if rank == 0:
         common = {
             "engine": "dcp",
@@ -149,6 +182,9 @@ def main() -> None:
     parser.add_argument("--directory", type=Path, required=True)
     parser.add_argument("--ranks", type=int, required=True)
     parser.add_argument("--threads", type=int, default=1, help="writer threads of each rank")
+    parser.add_argument(
+        "--stall", choices=["default", "reusing"], help="time a background save, with this stager"
+    )
     arguments = parser.parse_args()
 
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"

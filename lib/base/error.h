@@ -29,5 +29,7 @@ static inline cairn_status error_from_errno(int code)
 #define error_set(status, ...) (error_format(__VA_ARGS__), (cairn_status)(status))
 #define error_system(code, ...) (error_format_system(code, __VA_ARGS__), error_from_errno(code))
 #define error_memory() error_set(CAIRN_ERR_MEMORY, "out of memory")
+#define error_missing(what) error_set(CAIRN_ERR_ARGUMENT, "the %s is NULL", what)
+#define error_pointer(what) error_set(CAIRN_ERR_ARGUMENT, "the pointer for the %s is NULL", what)
 
 #endif

@@ -1,8 +1,9 @@
 #include "base/options.h"
 
 #include "base/checked.h"
-#include "base/text.h"
+#include "base/quantity.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,27 +23,6 @@ struct option {
     int64_t most;
 };
 
-/* Takes the leading digits off `text`. Returns how many there were, or 0 for too many. */
-static int take_digits(struct span *text, int64_t *value)
-{
-    int count = 0;
-    for (*value = 0; text->size > 0 && *text->text >= '0' && *text->text <= '9'; count++) {
-        if (count == 18)
-            return 0;
-        *value = *value * 10 + (*text->text++ - '0');
-        text->size--;
-    }
-    return count;
-}
-
-static bool take(struct span *text, char c)
-{
-    if (text->size == 0 || *text->text != c)
-        return false;
-    *text = (struct span){text->text + 1, text->size - 1};
-    return true;
-}
-
 static bool store(int64_t value, const struct option *option, void *field)
 {
     memcpy(field, &value, sizeof value);
@@ -52,44 +32,48 @@ static bool store(int64_t value, const struct option *option, void *field)
 static bool parse_integer(struct span text, const struct option *option, void *field)
 {
     int64_t value;
-    bool negative = take(&text, '-');
-    return take_digits(&text, &value) && text.size == 0 &&
-           store(negative ? -value : value, option, field);
+    return quantity_integer(text, &value) && store(value, option, field);
 }
 
 static bool parse_size(struct span text, const struct option *option, void *field)
 {
-    static const struct word units[] = {
-        {"", 1},
-        {"B", 1},
-        {"K", KIB},
-        {"KiB", KIB},
-        {"KB", 1000},
-        {"M", MIB},
-        {"MiB", MIB},
-        {"MB", 1000000},
-        {"G", GIB},
-        {"GiB", GIB},
-        {"GB", 1000000000},
-        {"T", KIB * GIB},
-        {"TiB", KIB * GIB},
-        {"TB", 1000000000000},
+    int64_t value;
+    return quantity_bytes(text, &value) && store(value, option, field);
+}
+
+static bool parse_time(struct span text, const struct option *option, void *field)
+{
+    int64_t value;
+    return quantity_time(text, &value) && store(value, option, field);
+}
+
+/* 0 unless it is one that a batch system or a user might send, and a handler can survive. */
+static int64_t signal_bit(struct span text)
+{
+    static const struct word signals[] = {
+        {"USR1", SIGUSR1}, {"USR2", SIGUSR2}, {"TERM", SIGTERM}, {"INT", SIGINT}, {"HUP", SIGHUP},
+        {"QUIT", SIGQUIT}, {"ALRM", SIGALRM}, {"XCPU", SIGXCPU}, {"URG", SIGURG}, {"CONT", SIGCONT},
     };
-    int64_t whole;
-    int64_t decimals = 0;
-    if (!take_digits(&text, &whole))
-        return false;
-    int places = take(&text, '.') ? take_digits(&text, &decimals) : 0;
-    double fraction = (double)decimals;
-    while (places-- > 0)
-        fraction /= 10;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (span_alike(span_trim(text), span_of(units[i].text))) {
-            double bytes = ((double)whole + fraction) * (double)units[i].value;
-            return bytes <= (double)option->most && store((int64_t)bytes, option, field);
-        }
+    int64_t number;
+    const bool numeric = quantity_integer(text, &number);
+    if (text.size > 3 && span_alike((struct span){text.text, 3}, span_of("SIG")))
+        text = (struct span){text.text + 3, text.size - 3};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (numeric ? number == signals[i].value : span_alike(text, span_of(signals[i].text)))
+            return (int64_t)1 << signals[i].value;
+    return 0;
+}
+
+static bool parse_signals(struct span text, const struct option *option, void *field)
+{
+    int64_t set = 0;
+    while (text.text) {
+        const int64_t bit = signal_bit(span_trim(span_cut(&text, '+')));
+        if (!bit)
+            return false;
+        set |= bit;
     }
-    return false;
+    return store(set, option, field);
 }
 
 /* The registry checks the descriptors themselves. */
@@ -104,6 +88,9 @@ static bool parse_descriptors(struct span text, const struct option *option, voi
 }
 
 #define FIELD(field) .name = #field, .offset = offsetof(struct options, field)
+#define A_TIME \
+    parse_time, "a time with its unit, as in 90s, 30m, 12h, 12:00:00 or 1-00:00:00", 0, INT64_MAX
+#define STEPS parse_integer, "a count of steps", 0, INT64_MAX
 
 static const struct option known_options[] = {
     {FIELD(format), .words = {{"native", 0}}},
@@ -124,6 +111,18 @@ static const struct option known_options[] = {
     {FIELD(missing), .words = {{"error", KEYS_ERROR}, {"ignore", KEYS_IGNORE}}},
     {FIELD(unused), .words = {{"ignore", KEYS_IGNORE}, {"error", KEYS_ERROR}}},
     {FIELD(log), .words = {{"off", LOG_OFF}, {"summary", LOG_SUMMARY}, {"debug", LOG_DEBUG}}},
+    {FIELD(keep), .words = {{"all", KEEP_ALL}}, parse_integer, "a count from 1", 1, INT64_MAX},
+    {FIELD(keep_every), .words = {{"none", 0}}, STEPS},
+    {FIELD(every), .words = {{"none", TIME_NONE}}, A_TIME},
+    {FIELD(every_steps), .words = {{"none", 0}}, STEPS},
+    {FIELD(walltime), .words = {{"auto", TIME_AUTO}, {"none", TIME_NONE}}, A_TIME},
+    {FIELD(margin), .words = {{"auto", TIME_AUTO}}, A_TIME},
+    {FIELD(signal), .words = {{"none", 0}}, parse_signals,
+     "some of USR1, USR2, TERM, INT, HUP, QUIT, ALRM, XCPU, URG and CONT, joined by +", 0,
+     INT64_MAX},
+    {FIELD(resume), .words = {{"latest", RESUME_LATEST}, {"none", RESUME_NONE}}, parse_integer,
+     "a step", 0, INT64_MAX},
+    {FIELD(async), .words = {{"false", false}, {"true", true}}},
 };
 
 struct options options_default(void)
@@ -135,6 +134,11 @@ struct options options_default(void)
         .sync = true,
         .overwrite = true,
         .unused = KEYS_IGNORE,
+        .keep = 2,
+        .every = TIME_NONE,
+        .walltime = TIME_AUTO,
+        .margin = TIME_AUTO,
+        .resume = RESUME_LATEST,
     };
 }
 
@@ -161,7 +165,7 @@ static cairn_status set_value(struct options *options, const struct option *opti
 static cairn_status set_option(struct options *options, struct span setting)
 {
     struct span name = span_trim(span_cut(&setting, '='));
-    char names[256] = "";
+    char names[512] = "";
     for (size_t i = 0; i < COUNT_OF(known_options); i++) {
         const struct option *option = &known_options[i];
         if (!span_alike(name, span_of(option->name)))

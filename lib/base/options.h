@@ -12,6 +12,11 @@ enum { REPLICAS_CHECK, REPLICAS_TRUST };
 enum { KEYS_ERROR, KEYS_IGNORE };
 enum { LOG_OFF, LOG_SUMMARY, LOG_DEBUG };
 enum { EXTENSIONS_SIZE = 512 };
+enum { TIME_AUTO = -1, TIME_NONE = -2 };
+enum { RESUME_NONE = -1 };
+
+#define KEEP_ALL INT64_MAX
+#define RESUME_LATEST INT64_MAX
 
 struct options {
     int64_t format;
@@ -28,6 +33,17 @@ struct options {
     int64_t unused;
     int64_t log;
     char extensions[EXTENSIONS_SIZE]; /* descriptors joined by "+" */
+
+    /* For a series. Times are in microseconds, and a count of steps is 0 for none. */
+    int64_t keep;
+    int64_t keep_every;
+    int64_t every;
+    int64_t every_steps;
+    int64_t walltime;
+    int64_t margin;
+    int64_t signal; /* bit n for signal n */
+    int64_t resume;
+    int64_t async;
 };
 
 struct options options_default(void);

@@ -22,6 +22,13 @@ enum flag {
 
 struct invocation;
 
+/* The steps of a series, which it owns. Zeroed, it is empty. */
+struct step_list {
+    cairn_step *steps;
+    size_t count;
+    size_t capacity;
+};
+
 struct command {
     const char *name;
     const char *synopsis;
@@ -30,6 +37,8 @@ struct command {
     bool takes_key;
     bool parallel;
     int (*run)(const struct invocation *invocation, cairn_checkpoint *checkpoint);
+    /* NULL if it takes single checkpoints alone. */
+    int (*run_series)(const struct invocation *invocation, const struct step_list *list);
 };
 
 struct invocation {
@@ -48,6 +57,16 @@ extern const struct command ls_command, cat_command, verify_command;
 
 /* Reads what follows the command's name. Returns an exit status. */
 int arguments_parse(int count, char **words, struct invocation *invocation);
+
+cairn_status step_list_read(const struct invocation *invocation, struct step_list *list);
+void step_list_free(struct step_list *list);
+/* Of those that are complete and not set aside; or NULL. */
+const cairn_step *step_list_newest(const struct step_list *list);
+int ls_series(const struct invocation *invocation, const struct step_list *list);
+int verify_series(const struct invocation *invocation, const struct step_list *list);
+/* Verifies a checkpoint, unless `opened` is the failure to open it, and says what came of it. */
+cairn_status verify_and_tell(const struct invocation *invocation, const char *path,
+                             cairn_status opened, cairn_checkpoint *checkpoint);
 
 /* The part of a tensor that --slice selects. */
 struct slice {
@@ -69,6 +88,12 @@ int complain(int status, const char *format, ...) __attribute__((format(printf, 
 int print_text(FILE *out, const char *text, size_t size);
 bool is_utf8(const char *text, size_t size);
 void print_json_string(const char *text, size_t size);
+/* Valid until the end of the statement that asks for it. */
+struct size_text {
+    char text[32];
+};
+
+struct size_text size_text(int64_t bytes);
 void print_size(int64_t bytes);
 void print_numbers(int count, const int64_t *numbers);
 /* The fewest digits that give the number back in that dtype. A finite one never looks an integer.

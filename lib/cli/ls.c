@@ -245,9 +245,11 @@ static int run_ls(const struct invocation *invocation, cairn_checkpoint *checkpo
 const struct command ls_command = {
     .name = "ls",
     .synopsis = "[--json] [--chunks] PATH",
-    .help = "Lists a checkpoint's keys as a tree, with their types, shapes, sizes and values.\n\n"
+    .help = "Lists a checkpoint's keys as a tree, with their types, shapes, sizes and values.\n"
+            "For a series, lists its steps, with their sizes, dates and conditions.\n\n"
             "  --json    the same as JSON, for programs\n"
             "  --chunks  also each tensor's chunks, and the rank that held each\n",
     .flags = FLAG_JSON | FLAG_CHUNKS,
     .run = run_ls,
+    .run_series = ls_series,
 };

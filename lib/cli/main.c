@@ -28,6 +28,29 @@ static long launcher_number(const char *open_mpi, const char *pmi, const char *s
     return text ? strtol(text, NULL, 10) : alone;
 }
 
+/* The path is no checkpoint, as this thread's message says, but it may be a series. */
+static int run_on_series(const struct invocation *invocation)
+{
+    char absence[8192];
+    struct step_list list = {0};
+    int outcome = EXIT_FAILED;
+    snprintf(absence, sizeof absence, "%s", cairn_last_error());
+    const cairn_status status = step_list_read(invocation, &list);
+    const cairn_step *newest = step_list_newest(&list);
+    if (!status && list.count > 0 && invocation->command->run_series)
+        outcome = invocation->command->run_series(invocation, &list);
+    else if (invocation->speaks && !status && newest)
+        complain(outcome, "%s is a series; name one of its steps, such as %s", invocation->path,
+                 newest->path);
+    else if (invocation->speaks)
+        complain(outcome, "%s",
+                 status == CAIRN_ERR_MEMORY   ? "out of memory"
+                 : status == CAIRN_ERR_EXISTS ? cairn_last_error()
+                                              : absence);
+    step_list_free(&list);
+    return outcome;
+}
+
 static int run(struct invocation *invocation, bool parallel)
 {
     cairn_checkpoint *checkpoint = NULL;
@@ -42,6 +65,8 @@ static int run(struct invocation *invocation, bool parallel)
         status = cairn_open(invocation->context, invocation->path, options, &checkpoint);
     if (!status)
         outcome = invocation->command->run(invocation, checkpoint);
+    else if (status == CAIRN_ERR_NOT_FOUND)
+        outcome = run_on_series(invocation);
     else if (invocation->speaks)
         complain(outcome, "%s", cairn_last_error());
     cairn_close(checkpoint);

@@ -81,16 +81,23 @@ void print_json_string(const char *text, size_t size)
     putchar('"');
 }
 
-void print_size(int64_t bytes)
+struct size_text size_text(int64_t bytes)
 {
     const char *prefix = " KMGTPE";
+    struct size_text out;
     double size = (double)bytes;
     for (; size >= 1024; prefix++)
         size /= 1024;
     if (*prefix == ' ')
-        printf("%" PRId64 " B", bytes);
+        snprintf(out.text, sizeof out.text, "%" PRId64 " B", bytes);
     else
-        printf("%.1f %ciB", size, *prefix);
+        snprintf(out.text, sizeof out.text, "%.1f %ciB", size, *prefix);
+    return out;
+}
+
+void print_size(int64_t bytes)
+{
+    fputs(size_text(bytes).text, stdout);
 }
 
 void print_numbers(int count, const int64_t *numbers)

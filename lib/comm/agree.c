@@ -7,11 +7,11 @@
 #include <stdio.h>
 
 /* Reduced to its minimum. With a value and its complement, that shows whether all ranks agree. */
-enum { FAILURE, UNFLAGGED, OPERATION, NOT_OPERATION, SUBJECT, NOT_SUBJECT, BALLOT_SIZE };
+enum { FAILURE, MINUS_LEVEL, OPERATION, NOT_OPERATION, SUBJECT, NOT_SUBJECT, BALLOT_SIZE };
 
 #define NO_FAILURE INT64_MAX
 
-static cairn_status stand(struct comm *comm, cairn_status status)
+cairn_status comm_restate(struct comm *comm, cairn_status status)
 {
     comm->failure = status;
     snprintf(comm->message, sizeof comm->message, "%s", cairn_last_error());
@@ -37,10 +37,12 @@ static cairn_status share_failure(struct comm *comm, int64_t vote)
 {
     const int rank = (int)(vote >> 8);
     const cairn_status status = (cairn_status)(vote & 0xff);
-    /* A fault in the layout lies between ranks, and its message names them. */
-    if (rank == comm->all.rank && comm->uses_mpi && status != CAIRN_ERR_LAYOUT)
+    /* A fault in the layout lies between ranks, and its message names them. One that a callback
+     * passes on has its rank already. */
+    if (rank == comm->all.rank && comm->uses_mpi && status != CAIRN_ERR_LAYOUT &&
+        strncmp(cairn_last_error(), "rank ", 5) != 0)
         error_format("rank %d: %s", rank, cairn_last_error());
-    stand(comm, status);
+    comm_restate(comm, status);
     if (comm->all.size > 1)
         MPI_Bcast(comm->message, sizeof comm->message, MPI_CHAR, rank, comm->all.handle);
     return standing_failure(comm);
@@ -53,15 +55,15 @@ static cairn_status vote(struct comm *comm, cairn_status status, int64_t ballot[
     ballot[FAILURE] = status ? (int64_t)comm->all.rank << 8 | status : NO_FAILURE;
     status = count_votes(comm, ballot);
     if (status)
-        return stand(comm, status);
+        return comm_restate(comm, status);
     return ballot[FAILURE] == NO_FAILURE ? CAIRN_OK : share_failure(comm, ballot[FAILURE]);
 }
 
 cairn_status comm_agree_any(struct comm *comm, cairn_status status, bool *flag)
 {
-    int64_t ballot[BALLOT_SIZE] = {[UNFLAGGED] = !*flag};
+    int64_t ballot[BALLOT_SIZE] = {[MINUS_LEVEL] = -(int)*flag};
     status = vote(comm, status, ballot);
-    *flag = !ballot[UNFLAGGED];
+    *flag = ballot[MINUS_LEVEL] < 0;
     return status;
 }
 
@@ -89,21 +91,30 @@ static cairn_status name_the_stray(struct comm *comm, const char *operation, con
     return comm_agree(comm, status);
 }
 
-cairn_status comm_begin(struct comm *comm, cairn_status status, const char *operation,
-                        const char *path)
+cairn_status comm_begin_highest(struct comm *comm, cairn_status status, const char *operation,
+                                const char *path, int *level)
 {
     const int64_t call = (int64_t)hash_bytes(operation, strlen(operation), 0);
     const int64_t subject = (int64_t)hash_bytes(path, strlen(path), 0);
-    int64_t ballot[BALLOT_SIZE] = {[OPERATION] = call, ~call, subject, ~subject};
+    int64_t ballot[BALLOT_SIZE] = {[MINUS_LEVEL] = -*level, call, ~call, subject, ~subject};
     int ended = 0;
     comm->failure = CAIRN_OK;
+    comm->strayed = false;
     if (comm->uses_mpi && (MPI_Finalized(&ended) != MPI_SUCCESS || ended))
-        return stand(comm, error_set(CAIRN_ERR_MPI, "%s was called after MPI_Finalize", operation));
+        return comm_restate(
+            comm, error_set(CAIRN_ERR_MPI, "%s was called after MPI_Finalize", operation));
     status = vote(comm, status, ballot);
-    if (!status &&
-        (ballot[OPERATION] != ~ballot[NOT_OPERATION] || ballot[SUBJECT] != ~ballot[NOT_SUBJECT]))
+    comm->strayed = ballot[OPERATION] != ~ballot[NOT_OPERATION];
+    *level = (int)-ballot[MINUS_LEVEL];
+    if (!status && (comm->strayed || ballot[SUBJECT] != ~ballot[NOT_SUBJECT]))
         return name_the_stray(comm, operation, path);
     return status;
+}
+
+cairn_status comm_begin(struct comm *comm, cairn_status status, const char *operation,
+                        const char *path)
+{
+    return comm_begin_highest(comm, status, operation, path, &(int){0});
 }
 
 cairn_status comm_settle(struct comm *comm)

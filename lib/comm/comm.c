@@ -10,6 +10,7 @@ void comm_open_serial(struct comm *comm)
         .team = alone,
         .node_count = 1,
         .window = MPI_WIN_NULL,
+        .finalize_key = MPI_KEYVAL_INVALID,
         .message_limit = (size_t)1 << 30,
         .fan_in = 64,
     };
@@ -83,12 +84,36 @@ cairn_status comm_open_fortran(struct comm *comm, int parent)
     return comm_open(comm, handle ? handle : MPI_COMM_NULL); /* Open MPI's answer to a bad handle */
 }
 
+static int bid_farewell(MPI_Comm self, int key, void *attribute, void *unused)
+{
+    const struct comm_farewell *farewell = attribute;
+    (void)self, (void)key, (void)unused;
+    farewell->run(farewell->user);
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. */
+cairn_status comm_on_finalize(struct comm *comm, struct comm_farewell *farewell)
+{
+    if (!comm->uses_mpi || comm->finalize_key != MPI_KEYVAL_INVALID)
+        return CAIRN_OK;
+    int result =
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, bid_farewell, &comm->finalize_key, NULL);
+    if (result == MPI_SUCCESS)
+        result = MPI_Comm_set_attr(MPI_COMM_SELF, comm->finalize_key, farewell);
+    return transport_check(result, "MPI_Comm_set_attr");
+}
+
 cairn_status comm_close(struct comm *comm)
 {
     struct group *groups[] = {&comm->team, &comm->node, &comm->all};
     cairn_status status = comm->uses_mpi ? check_running() : CAIRN_OK;
     if (status)
         return status;
+    if (comm->finalize_key != MPI_KEYVAL_INVALID) {
+        MPI_Comm_delete_attr(MPI_COMM_SELF, comm->finalize_key);
+        MPI_Comm_free_keyval(&comm->finalize_key);
+    }
     if (comm->node_memory) /* freeing is collective, and else some ranks may have no window */
         MPI_Win_free(&comm->window);
     for (int i = 0; i < 3; i++)

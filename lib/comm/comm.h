@@ -34,6 +34,9 @@ struct comm {
     size_t message_limit; /* MPI counts in int, so anything larger travels in pieces */
     int fan_in;           /* of the tree */
 
+    int finalize_key; /* of the attribute that comm_on_finalize sets */
+
+    bool strayed; /* at the last comm_begin, ranks were in different calls */
     cairn_status failure;
     char message[ERROR_MESSAGE_SIZE];
 };
@@ -45,14 +48,27 @@ void comm_open_serial(struct comm *comm);
 /* Collective. Fails if MPI has been finalised. */
 cairn_status comm_close(struct comm *comm);
 
+struct comm_farewell {
+    void (*run)(void *user);
+    void *user;
+};
+
+/* Has `farewell`, which is borrowed, run at the start of MPI_Finalize, or else by comm_close. */
+cairn_status comm_on_finalize(struct comm *comm, struct comm_farewell *farewell);
+
 /* Starts an operation. Fails unless all ranks give the same `operation`, which is the name of the
  * public call, and the same `path`. */
 cairn_status comm_begin(struct comm *comm, cairn_status status, const char *operation,
                         const char *path);
+/* The same, and in the same reduction `*level` becomes the highest of all ranks'. */
+cairn_status comm_begin_highest(struct comm *comm, cairn_status status, const char *operation,
+                                const char *path, int *level);
 /* Gives every rank the status and message of the lowest rank that failed. */
 cairn_status comm_agree(struct comm *comm, cairn_status status);
 /* The same, and `*flag` becomes true on all ranks if it is on any. */
 cairn_status comm_agree_any(struct comm *comm, cairn_status status, bool *flag);
+/* Makes this thread's message that of the failure that stands. */
+cairn_status comm_restate(struct comm *comm, cairn_status status);
 /* Waits for all ranks, even after a failure, and returns that. */
 cairn_status comm_settle(struct comm *comm);
 

@@ -19,3 +19,14 @@ cairn_status format_recognise(file_system *files, const char *path, int64_t *num
     }
     return status;
 }
+
+cairn_status format_examine(file_system *files, const char *path, bool closely,
+                            struct format_findings *findings)
+{
+    cairn_status status = CAIRN_ERR_NOT_FOUND;
+    for (size_t i = 0; status == CAIRN_ERR_NOT_FOUND && i < COUNT_OF(formats); i++) {
+        status = formats[i].reader->examine(files, path, closely, findings);
+        findings->format = (int64_t)i;
+    }
+    return status;
+}

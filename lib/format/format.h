@@ -13,7 +13,21 @@ struct format_reader {
     int64_t bytes_read; /* of data files, to locate chunks */
 };
 
+/* What a path holds, as a series asks it. */
+struct format_findings {
+    cairn_condition condition; /* if it is damaged, this thread's message says how */
+    int64_t format;
+    int64_t stored_bytes; /* these two only if it was examined closely */
+    int64_t time;
+};
+
+enum removal { REMOVE_UNFINISHED, REMOVE_ANY };
+
 struct reader_methods {
+    /* Rank 0. Tells whether a save there has committed, and with `closely` whether its metadata is
+     * sound and its files are whole. CAIRN_ERR_NOT_FOUND if the path is none of its own. */
+    cairn_status (*examine)(file_system *files, const char *path, bool closely,
+                            struct format_findings *findings);
     /* Rank 0. Gives what all ranks need to open the checkpoint, or CAIRN_ERR_NOT_FOUND if it does
      * not recognise one of its own at the path. */
     cairn_status (*describe)(file_system *files, const char *path, struct buffer *description);
@@ -36,9 +50,11 @@ struct format_save {
     const struct chain *chain;
     const char *path;
     uint64_t id; /* random, and the same on all ranks */
+    int rank;
+    int ranks;
     /* Ranks with the same number share a file, and its marks. It is the lowest of those ranks. */
     int file_number;
-    bool file_shared;
+    int file_sharers;
     struct file_marks *marks;
 };
 
@@ -49,17 +65,27 @@ struct writer_methods {
     struct format_writer *(*begin)(const struct format_save *save);
     /* Rank 0, before any rank writes. */
     cairn_status (*prepare)(struct format_writer *writer);
-    /* Each rank: place each chunk that it is to store, write them all, and make them durable. */
+    /* Each rank: place each chunk that it is to store, create its file, write them all, and make
+     * them durable. */
     cairn_status (*place)(struct format_writer *writer, const struct state_item *item,
                           const struct view *view);
+    cairn_status (*create)(struct format_writer *writer);
     cairn_status (*write)(struct format_writer *writer, struct pipeline_tally *tally);
     cairn_status (*seal)(struct format_writer *writer, struct buffer *receipt);
+    /* In the background, where nothing can carry a receipt but the file system. Each rank publishes
+     * its own. Rank 0 looks, and once all have come, appends the others' to its own. */
+    void (*publish)(struct format_writer *writer, const struct buffer *receipt);
+    bool (*collect)(struct format_writer *writer, struct buffer *receipts);
     /* Rank 0, with all receipts in the order of ranks. */
     cairn_status (*commit)(struct format_writer *writer, struct metadata *metadata,
                            const struct buffer *receipts);
     /* Rank 0, after any failure, once no rank is writing. */
     void (*abandon)(struct format_writer *writer);
     void (*end)(struct format_writer *writer);
+
+    /* Rank 0, apart from any save. Removes its own files, as far as it can, so that the path never
+     * holds a damaged checkpoint. */
+    void (*remove)(file_system *files, const char *path, enum removal removal, bool sync);
 };
 
 struct format {
@@ -72,5 +98,8 @@ const struct format *format_at(int64_t number);
 /* Asks each format in turn to describe the path, and gives the number of the one that does. */
 cairn_status format_recognise(file_system *files, const char *path, int64_t *number,
                               struct buffer *description);
+/* The same, to examine it. */
+cairn_status format_examine(file_system *files, const char *path, bool closely,
+                            struct format_findings *findings);
 
 #endif

@@ -59,7 +59,8 @@ cairn_status cairn_init(MPI_Comm comm, const char *options, cairn_context **cont
 cairn_status cairn_init_fortran(int comm, const char *options, cairn_context **context);
 /* One process, which need not start MPI. */
 cairn_status cairn_init_serial(const char *options, cairn_context **context);
-/* Collective. Frees the context, unless other ranks turn out to be in another call. */
+/* Collective. Waits for a background save, and returns its outcome. Frees the context, unless other
+ * ranks turn out to be in another call. */
 cairn_status cairn_finalize(cairn_context *context);
 
 /* State: named views of the caller's memory. Local to a rank and cheap, so a program whose buffers
@@ -156,6 +157,15 @@ cairn_status cairn_save(cairn_context *context, const cairn_state *state, const 
 cairn_status cairn_load(cairn_context *context, cairn_state *state, const char *path,
                         const char *options);
 
+/* Collective. Copies the state's data and returns; the checkpoint then completes with no further
+ * call. The next collective call that touches a checkpoint first waits for it, and if it failed,
+ * returns that failure and does nothing else. With threads=0, or if some rank has no room for the
+ * copy, this is cairn_save. */
+cairn_status cairn_save_async(cairn_context *context, const cairn_state *state, const char *path,
+                              const char *options);
+/* Collective. The outcome of the background save, or CAIRN_OK if none is under way. */
+cairn_status cairn_wait(cairn_context *context);
+
 /* What a save, load, read or verify did. Fields are only ever added at the end. */
 typedef struct cairn_report {
     const char *operation;   /* "save", "load" (a read too) or "verify" */
@@ -171,9 +181,11 @@ typedef struct cairn_report {
     int threads;             /* that moved data on this rank, the caller's among them */
     int direct;              /* whether this rank bypassed the page cache */
     int plan_cached;         /* whether a save reused the plan of the one before */
+    double stalled_seconds;  /* the part of a background save that held the program; or 0 */
 } cairn_report;
 
-/* The context's last operation, valid until its next. NULL if there was none, or if it failed. */
+/* The context's last operation, valid until its next. NULL if there was none, if it failed, or if
+ * it is a background save that has not been waited for. */
 const cairn_report *cairn_last_report(const cairn_context *context);
 
 /* An open checkpoint: look at what it holds, allocate, then read, as often as needed. */
@@ -259,6 +271,56 @@ cairn_status cairn_chunk_at(cairn_checkpoint *checkpoint, const cairn_entry *ent
  * `hint` is a likely index, or -1. */
 cairn_status cairn_find_chunk(cairn_checkpoint *checkpoint, const cairn_entry *entry,
                               const int64_t *offsets, int64_t hint, int64_t *index);
+
+/* A series: the checkpoints of one run, by step, under one directory. All calls are collective. */
+
+typedef struct cairn_series cairn_series;
+
+typedef enum cairn_due { CAIRN_NOT_DUE = 0, CAIRN_DUE = 1, CAIRN_DUE_THEN_STOP = 2 } cairn_due;
+
+/* Reads what the program needs. Called again with an older checkpoint if this one is damaged, or if
+ * it returns CAIRN_ERR_CORRUPT. It may return at any point on any rank. The checkpoint is lent. */
+typedef cairn_status cairn_restore_fn(cairn_checkpoint *checkpoint, void *user);
+
+/* The directory is made by the first save. */
+cairn_status cairn_series_open(cairn_context *context, const char *directory, const char *options,
+                               cairn_series **series);
+/* The complete steps, oldest first, valid until the next call on the series. */
+cairn_status cairn_series_steps(cairn_series *series, const int64_t **steps, size_t *count);
+/* Loads the newest sound checkpoint. `*step` is -1 if the series has none at all; if it has some
+ * and all are damaged, the call fails. No file is changed. */
+cairn_status cairn_series_resume(cairn_series *series, cairn_state *state, int64_t *step);
+cairn_status cairn_series_resume_with(cairn_series *series, cairn_restore_fn *restore, void *user,
+                                      int64_t *step);
+/* Cheap enough for every step. All ranks get the same answer. */
+cairn_status cairn_series_due(cairn_series *series, int64_t step, cairn_due *due);
+/* Saves, and once that has committed, removes the steps that are not to be kept. */
+cairn_status cairn_series_save(cairn_series *series, const cairn_state *state, int64_t step);
+/* Waits for a background save, and returns its outcome. Frees the series in any case. */
+cairn_status cairn_series_close(cairn_series *series);
+
+typedef enum cairn_condition {
+    CAIRN_STEP_COMPLETE = 1, /* its manifest is sound and its files are there; its data is unread */
+    CAIRN_STEP_UNFINISHED = 2, /* it is being saved or removed, or the job died meanwhile */
+    CAIRN_STEP_DAMAGED = 3,
+    CAIRN_STEP_UNREADABLE = 4 /* by this user, or by this version of cairn */
+} cairn_condition;
+
+/* Valid during its visit. Fields are only ever added at the end. */
+typedef struct cairn_step {
+    int64_t step;
+    const char *path; /* for cairn_open */
+    cairn_condition condition;
+    int set_aside;        /* after a resume from an earlier step */
+    int64_t stored_bytes; /* of its files */
+    int64_t time;         /* when they were last written, in seconds since 1970; 0 if it has none */
+    const char *problem;  /* why it is damaged or unreadable; otherwise "" */
+} cairn_step;
+
+/* Visits every step on every rank, oldest first, until a visit fails; that failure is its rank's
+ * alone. */
+typedef cairn_status cairn_step_fn(const cairn_step *step, void *user);
+cairn_status cairn_series_traverse(cairn_series *series, cairn_step_fn *visit, void *user);
 
 /* Extensions: transforms of the stored bytes, such as compression or encryption. */
 

@@ -1,6 +1,7 @@
 #include "model/box.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static void append_shape(struct box_text *out, int ndim, const int64_t *shape)
 {
@@ -84,6 +85,16 @@ void box_enclose(int ndim, int64_t *bounds, const int64_t *box)
         int64_t end = larger(bounds[axis] + bounds[ndim + axis], box[axis] + box[ndim + axis]);
         bounds[axis] = smaller(bounds[axis], box[axis]);
         bounds[ndim + axis] = end - bounds[axis];
+    }
+}
+
+void view_axis_order(const struct view *view, int ndim, int *order)
+{
+    for (int axis = 0; axis < ndim; axis++) {
+        int at = axis;
+        for (; at > 0 && llabs(view->strides[order[at - 1]]) >= llabs(view->strides[axis]); at--)
+            order[at] = order[at - 1];
+        order[at] = axis;
     }
 }
 

@@ -36,6 +36,8 @@ void box_of_shape(int ndim, const int64_t *shape, int64_t *box);
 bool box_fits(int ndim, const int64_t *box, const int64_t *shape);
 /* Grows `bounds`, which may be empty, to hold `box`, unless that is empty. */
 void box_enclose(int ndim, int64_t *bounds, const int64_t *box);
+/* The axes, from the one whose neighbours are nearest in memory; of equals, the later first. */
+void view_axis_order(const struct view *view, int ndim, int *order);
 /* A view of packed row-major memory. `strides` receives `ndim` numbers. */
 struct view view_packed(int ndim, const int64_t *box, size_t element_size, void *data,
                         int64_t *strides);

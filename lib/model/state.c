@@ -25,7 +25,7 @@ void cairn_state_free(cairn_state *state)
 /* Programs pass on what cairn_state_new gave them without looking at it. */
 static cairn_status no_state(void)
 {
-    return error_set(CAIRN_ERR_ARGUMENT, "the state is NULL");
+    return error_missing("state");
 }
 
 static cairn_status remember(cairn_state *state, cairn_status status)
@@ -110,6 +110,7 @@ static cairn_status add_chunk(cairn_state *state, struct state_item wanted,
     *(item->last ? &item->last->next : &item->chunks) = chunk;
     item->last = chunk;
     state->chunk_count++;
+    state->has_optional |= wanted.optional;
     for (int axis = 0; chunk->view.origin && axis < item->ndim; axis++)
         if (chunk->view.box[item->ndim + axis] > 1 && chunk->view.strides[axis] == 0)
             state->broadcast = item->key.text;
@@ -123,8 +124,7 @@ static cairn_status add(cairn_state *state, const char *key, struct state_item i
     cairn_tensor tensor;
     if (!state)
         return no_state();
-    cairn_status status = key ? key_parse(span_of(key), &space, &item.key)
-                              : error_set(CAIRN_ERR_ARGUMENT, "the key is NULL");
+    cairn_status status = key ? key_parse(span_of(key), &space, &item.key) : error_missing("key");
     if (status)
         return remember(state, status);
     status = tensor_adopt(given, tensor_size, &tensor);

@@ -30,6 +30,7 @@ struct cairn_state {
     struct buffer items; /* of struct state_item, in the order of adding */
     struct hash_index index;
     size_t chunk_count;
+    bool has_optional;
     /* The first failure of a call that added to it. */
     cairn_status status;
     const char *message;

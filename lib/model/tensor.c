@@ -8,7 +8,7 @@
 cairn_status tensor_adopt(const cairn_tensor *given, size_t size, cairn_tensor *tensor)
 {
     if (!given)
-        return error_set(CAIRN_ERR_ARGUMENT, "the tensor is NULL");
+        return error_missing("tensor");
     if (size < FIRST_TENSOR_SIZE)
         return error_set(CAIRN_ERR_ARGUMENT, "%zu bytes are too few for a cairn_tensor", size);
     for (size_t i = sizeof *tensor; i < size; i++)

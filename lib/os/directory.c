@@ -52,6 +52,34 @@ static struct path path_parent(const char *path)
     return parent;
 }
 
+cairn_status directory_list(file_system *system, const char *path, struct buffer *names)
+{
+    const int result = system->list(system, path, names);
+    if (result == 0)
+        return CAIRN_OK;
+    const cairn_status status = error_system(-result, "listing %s", path);
+    return result == -ENOENT || result == -ENOTDIR ? CAIRN_ERR_NOT_FOUND : status;
+}
+
+const char *names_next(const struct buffer *names, const char *name)
+{
+    const char *next = name ? name + strlen(name) + 1 : names->data;
+    return next && next < (const char *)names->data + names->size ? next : NULL;
+}
+
+bool directory_is_unmade(file_system *system, const char *path)
+{
+    struct file_facts facts;
+    const int result = system->stat(system, path, &facts);
+    if (result != -ENOENT)
+        return false;
+    for (struct path above = path_parent(path);; above = path_parent(above.text)) {
+        const int found = system->stat(system, above.text, &facts);
+        if (found != -ENOENT || !strcmp(above.text, ".") || !strcmp(above.text, "/"))
+            return found == 0 && facts.type == FILE_DIRECTORY;
+    }
+}
+
 cairn_status directory_sync(file_system *system, const char *path)
 {
     int descriptor = file_system_open(system, path, OPEN_DIRECTORY);

@@ -17,6 +17,14 @@ void path_anchor(struct path *path);
 /* Valid until the end of the statement that asks for it. */
 struct path path_join(const char *directory, const char *name);
 
+/* Appends the names, each with its zero byte. CAIRN_ERR_NOT_FOUND if there is no such directory. */
+cairn_status directory_list(file_system *system, const char *path, struct buffer *names);
+/* The name after `name` in such a list, the first for NULL, and NULL after the last. */
+const char *names_next(const struct buffer *names, const char *name);
+/* Whether the path has simply not been made: no file is in its way, and no link that leads nowhere.
+ */
+bool directory_is_unmade(file_system *system, const char *path);
+
 /* Makes the directory and its missing parents, all or none, and counts them in `made`. */
 cairn_status directory_make(file_system *system, const char *path, bool sync, int *made);
 /* Removes the last `count` directories of the path, as far as they are empty. */

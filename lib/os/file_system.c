@@ -59,7 +59,7 @@ static int posix_sync(file_system *self, int descriptor)
 
 static int take_facts(const struct stat *status, struct file_facts *facts)
 {
-    facts->size = status->st_size;
+    *facts = (struct file_facts){.size = status->st_size, .time = status->st_mtime};
     facts->type = S_ISREG(status->st_mode)   ? FILE_REGULAR
                   : S_ISDIR(status->st_mode) ? FILE_DIRECTORY
                                              : FILE_OTHER;
@@ -70,7 +70,13 @@ static int posix_stat(file_system *self, const char *path, struct file_facts *fa
 {
     struct stat status;
     (void)self;
-    return stat(path, &status) ? -errno : take_facts(&status, facts);
+    if (lstat(path, &status))
+        return -errno;
+    const bool is_link = S_ISLNK(status.st_mode);
+    struct stat target;
+    take_facts(is_link && stat(path, &target) == 0 ? &target : &status, facts);
+    facts->is_link = is_link;
+    return 0;
 }
 
 static int posix_stat_open(file_system *self, int descriptor, struct file_facts *facts)

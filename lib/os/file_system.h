@@ -20,9 +20,12 @@ enum open_mode {
 
 enum file_type { FILE_REGULAR, FILE_DIRECTORY, FILE_OTHER };
 
+/* Of what a link leads to. One that leads nowhere is FILE_OTHER. */
 struct file_facts {
     enum file_type type;
     int64_t size;
+    int64_t time; /* of the last write, in seconds since 1970 */
+    bool is_link;
 };
 
 enum medium { MEDIUM_MEMORY, MEDIUM_DISK, MEDIUM_OTHER /* shared, or unknown */ };

@@ -1,9 +1,8 @@
 #include "os/workers.h"
 
 #include "base/options.h"
+#include "os/thread.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,22 +90,13 @@ void workers_free(struct workers *workers)
 
 int workers_start(struct workers *workers, int lanes)
 {
-    sigset_t all;
-    sigset_t before;
-    if (lanes <= workers->started)
-        return lanes;
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV); /* a caller's bad pointer should reach the caller's handler */
-    sigdelset(&all, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; workers->started < lanes; workers->started++) {
         struct worker *worker = &workers->lanes[workers->started];
         worker->workers = workers;
-        if (pthread_create(&worker->thread, NULL, serve, worker))
-            break;
+        if (!thread_start(&worker->thread, serve, worker))
+            return workers->started;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return workers->started;
+    return lanes;
 }
 
 cairn_status workers_run(struct workers *workers, int lanes, workers_fn *work, void *job)

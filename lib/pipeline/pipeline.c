@@ -12,6 +12,7 @@ cairn_status pipeline_init(struct pipeline *pipeline, const struct processors *p
         .files = &posix_file_system,
         .kernels = kernels_best(),
         .workers = workers_new(processors),
+        .processors = *processors,
         .cores = cores,
     };
     return pipeline->workers ? CAIRN_OK : error_memory();

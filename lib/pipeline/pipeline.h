@@ -18,6 +18,8 @@ enum { MAX_DEPTH = 8 };
 
 /* Below this, opening a queue and waiting for the device cost more than the cache does. */
 #define DIRECT_WORTHWHILE (4 * MIB)
+/* A copy that fills more than a cache could keep for the program might as well go past it. */
+#define STREAMING_WORTHWHILE (16 * MIB)
 
 struct slot {
     char *data;
@@ -37,7 +39,8 @@ struct pipeline {
     file_system *files;
     const struct kernels *kernels;
     struct workers *workers;
-    int cores; /* that this rank has to itself */
+    struct processors processors; /* for its threads */
+    int cores;                    /* that this rank has to itself */
     struct pages pool;
     struct lane *lanes;
     int lanes_made;

@@ -22,10 +22,9 @@ struct reader_job {
     char **damage;
 };
 
-/* Whether the plan fills more memory than a cache could keep for the program. */
 static inline bool reader_streams(const struct read_plan *plan)
 {
-    return plan->bytes >= 16 * MIB;
+    return plan->bytes >= STREAMING_WORTHWHILE;
 }
 
 /* The reader must be closed even if this fails. */

@@ -1,15 +1,9 @@
 #include "pipeline/writer.h"
 
-#include "base/sort.h"
 #include "model/dtype.h"
+#include "pipeline/tasks.h"
 
 #include <stdlib.h>
-
-struct task {
-    uint64_t address; /* in memory, if the chunk's cells lie among another's; or 0 */
-    const struct write_item *item;
-    int64_t block;
-};
 
 struct writer {
     struct pipeline *pipeline;
@@ -17,10 +11,7 @@ struct writer {
     struct write_target *target;
     struct pipeline_shape shape;
     bool write_back;
-    int64_t plain_bytes;
-    struct buffer tasks;
-    struct buffer batches; /* of size_t: the first task of each, and then the end */
-    atomic_size_t next_batch;
+    struct tasks tasks;
     _Atomic int64_t stored_bytes;
 };
 
@@ -150,16 +141,13 @@ static cairn_status run_lane(void *job, int number)
 {
     struct writer *writer = job;
     struct packer packer = {.writer = writer, .lane = &writer->pipeline->lanes[number]};
-    const struct task *tasks = writer->tasks.data;
-    const size_t *batches = writer->batches.data;
-    const size_t batch_count = writer->batches.size / sizeof *batches - 1;
     cairn_status status = CAIRN_OK;
     if (writer->target->file.direct_descriptor >= 0)
         lane_open_queue(packer.lane, writer->pipeline->files);
-    for (size_t batch; !status && !workers_failing(writer->pipeline->workers) &&
-                       (batch = writer->next_batch++) < batch_count;)
-        for (size_t i = batches[batch]; !status && i < batches[batch + 1]; i++)
-            status = write_block(&packer, &tasks[i]);
+    for (const struct task *task, *end; !status && !workers_failing(writer->pipeline->workers) &&
+                                        tasks_take(&writer->tasks, &task, &end);)
+        for (; !status && task < end; task++)
+            status = write_block(&packer, task);
     if (!status)
         status = flush(&packer);
     for (int i = 0; !status && i < writer->shape.depth; i++)
@@ -167,50 +155,6 @@ static cairn_status run_lane(void *job, int number)
     lane_stop(packer.lane);
     buffer_free(&packer.extents);
     return status;
-}
-
-/* The fields of an array of structs are written block by block in the order of memory, so that the
- * first brings the structs into the cache for the others. A load then finds them in that order. */
-static cairn_status list_tasks(struct writer *writer, const struct write_item *items, size_t count)
-{
-    int64_t box[BOX_MAX_LENGTH];
-    for (const struct write_item *item = items; item < items + count; item++) {
-        const struct stored_chunk *chunk = &item->chunk;
-        const size_t element_size = cairn_dtype_size(chunk->dtype);
-        const bool interleaved =
-            blocks_spacing(chunk->ndim, item->view, element_size) > (int64_t)element_size;
-        for (struct task task = {0, item, 0};
-             task.block < chunk->block_count && !writer->tasks.failed; task.block++) {
-            if (interleaved) {
-                storage_block_box(chunk, task.block, box);
-                task.address = (uintptr_t)view_address(item->view, chunk->ndim, box);
-            }
-            buffer_put(&writer->tasks, &task, sizeof task);
-        }
-    }
-    return writer->tasks.failed
-               ? error_memory()
-               : sort_records(writer->tasks.data, writer->tasks.size / sizeof(struct task),
-                              sizeof(struct task), offsetof(struct task, address));
-}
-
-static cairn_status list_batches(struct writer *writer, int64_t batch_size)
-{
-    const struct task *tasks = writer->tasks.data;
-    const size_t count = writer->tasks.size / sizeof *tasks;
-    int64_t box[BOX_MAX_LENGTH];
-    int64_t filled = batch_size;
-    for (size_t i = 0; i < count; i++) {
-        int64_t size = storage_block_box(&tasks[i].item->chunk, tasks[i].block, box);
-        if (filled + size > batch_size) {
-            buffer_put(&writer->batches, &i, sizeof i);
-            filled = 0;
-        }
-        filled += size;
-        writer->plain_bytes += size;
-    }
-    buffer_put(&writer->batches, &count, sizeof count);
-    return buffer_status(&writer->batches);
 }
 
 /* Chooses the way to write, and the buffers for it. */
@@ -221,8 +165,8 @@ static cairn_status prepare(struct writer *writer, const struct options *options
     struct lane probe = {0};
     const enum medium medium = pipeline->files->medium(pipeline->files, target->file.descriptor);
     const bool transformed = !chain_is_empty(writer->chain);
-    const int64_t block = smaller(pipeline_block_size(options), writer->plain_bytes);
-    if (lane_wants_direct(&probe, &target->file, options, writer->plain_bytes, false))
+    const int64_t block = smaller(pipeline_block_size(options), writer->tasks.bytes);
+    if (lane_wants_direct(&probe, &target->file, options, writer->tasks.bytes, false))
         file_open_direct(&target->file, OPEN_WRITE_DIRECT);
     const bool direct = target->file.direct_descriptor >= 0;
     target->alignment = direct || target->shared ? pages_alignment() : 1;
@@ -231,14 +175,14 @@ static cairn_status prepare(struct writer *writer, const struct options *options
     /* A write that lengthens the file cannot overlap another, so give the file its length first. */
     if (direct && !transformed)
         file_advise(&target->file, ADVISE_ALLOCATE,
-                    atomic_fetch_add(&target->marks->allocated, writer->plain_bytes),
-                    writer->plain_bytes);
+                    atomic_fetch_add(&target->marks->allocated, writer->tasks.bytes),
+                    writer->tasks.bytes);
 
     /* Memory takes blocks best one by one, from the cache; devices like larger writes. */
     const int64_t blocks_in_slot = medium == MEDIUM_MEMORY ? 1 : 2;
 
     writer->shape = (struct pipeline_shape){
-        .lanes = (int)smaller(THREADS_MAX, (int64_t)(writer->batches.size / sizeof(size_t)) - 1),
+        .lanes = tasks_lanes(&writer->tasks),
         .depth = direct ? MAX_DEPTH : 1,
         .slot_size = (size_t)(blocks_in_slot * (block + (transformed ? CHAIN_MAX_GROWTH : 0))),
         .plain_size = transformed ? (size_t)block : 0,
@@ -257,16 +201,13 @@ cairn_status writer_run(struct pipeline *pipeline, const struct options *options
                         struct write_target *target, struct pipeline_tally *tally)
 {
     struct writer writer = {.pipeline = pipeline, .chain = chain, .target = target};
-    cairn_status status = list_tasks(&writer, items, count);
-    if (!status)
-        status = list_batches(&writer, pipeline_block_size(options));
+    cairn_status status = tasks_list(&writer.tasks, items, count, pipeline_block_size(options));
     if (!status)
         status = prepare(&writer, options);
     if (!status)
         status = workers_run(pipeline->workers, writer.shape.lanes, run_lane, &writer);
     *tally = (struct pipeline_tally){writer.stored_bytes, writer.shape.lanes,
                                      target->file.direct_descriptor >= 0};
-    buffer_free(&writer.tasks);
-    buffer_free(&writer.batches);
+    tasks_free(&writer.tasks);
     return status;
 }

@@ -11,6 +11,9 @@
 struct file_marks {
     _Atomic int64_t reserved;
     _Atomic int64_t allocated;
+    /* In a background save: the bytes of its ranks' receipts, and how many are written. */
+    _Atomic int64_t receipts_end;
+    _Atomic int64_t receipts;
 };
 
 struct write_target {

@@ -19,13 +19,10 @@ static void choose_shape(int ndim, const struct view *view, struct block_rule ru
     const int64_t *sizes = view->box + ndim;
     int order[MAX_NDIM]; /* of the axes, fastest in memory first */
     int last = 0;
+    view_axis_order(view, ndim, order);
     for (int axis = 0; axis < ndim; axis++) {
-        int at = axis;
-        for (; at > 0 && (rule.row == BLOCK_ROW_MAJOR ||
-                          llabs(view->strides[order[at - 1]]) >= llabs(view->strides[axis]));
-             at--)
-            order[at] = order[at - 1];
-        order[at] = axis;
+        if (rule.row == BLOCK_ROW_MAJOR)
+            order[axis] = ndim - 1 - axis;
         shape[axis] = 1;
         last = sizes[axis] > 1 ? axis : last;
     }

@@ -14,19 +14,26 @@ cairn_status checkpoint_open(cairn_checkpoint *checkpoint, cairn_context *contex
                              cairn_status status, const char *call, const char *path,
                              const char *options)
 {
-    struct comm *comm = &context->comm;
-    struct terms terms = {context->options, 0};
     checkpoint->context = context;
+    checkpoint->options = context->options;
     if (!status)
         status = path_clean(path, &checkpoint->given);
     if (!status)
-        status = options_parse(&terms.options, options);
-    status = operation_begin(context, status, call, checkpoint->given.text);
+        status = options_parse(&checkpoint->options, options);
     checkpoint->path = checkpoint->given;
     path_anchor(&checkpoint->path);
+    return checkpoint_begin(checkpoint, status, call, checkpoint->given.text);
+}
 
+cairn_status checkpoint_begin(cairn_checkpoint *checkpoint, cairn_status status, const char *call,
+                              const char *where)
+{
+    cairn_context *context = checkpoint->context;
+    struct comm *comm = &context->comm;
+    struct terms terms = {checkpoint->options, 0};
+    status = operation_begin(context, status, call, checkpoint->given.text);
     if (!status && comm->all.rank == 0)
-        status = format_recognise(context->pipeline.files, checkpoint->given.text, &terms.format,
+        status = format_recognise(context->pipeline.files, where, &terms.format,
                                   &checkpoint->description);
     status = comm_broadcast_bytes(comm, status, &terms, sizeof terms);
     status = comm_broadcast(comm, status, &checkpoint->description);
@@ -59,10 +66,13 @@ cairn_status checkpoint_explain(cairn_checkpoint *checkpoint, cairn_status statu
         return error_set(CAIRN_ERR_CHANGED,
                          "%s was replaced or removed while it was open, or this rank cannot see it",
                          checkpoint->given.text);
+    if (status == CAIRN_ERR_CORRUPT && checkpoint->lent && !checkpoint->damage &&
+        !(checkpoint->damage = arena_print(&checkpoint->metadata->arena, "%s", message)))
+        checkpoint->damage = "a read failed";
     return error_set(status, "%s", message);
 }
 
-static cairn_status publish_entries(cairn_checkpoint *checkpoint)
+cairn_status checkpoint_publish(cairn_checkpoint *checkpoint)
 {
     struct metadata *metadata = checkpoint->metadata;
     cairn_summary *summary = &checkpoint->reader->summary;
@@ -109,16 +119,13 @@ cairn_status cairn_open(cairn_context *context, const char *path, const char *op
         return context_missing();
     cairn_checkpoint *opened = checkpoint ? calloc(1, sizeof *opened) : NULL;
     if (!opened)
-        return operation_begin(
-            context,
-            checkpoint ? error_memory()
-                       : error_set(CAIRN_ERR_ARGUMENT, "the pointer for the checkpoint is NULL"),
-            "cairn_open", "");
+        return operation_begin(context, checkpoint ? error_memory() : error_pointer("checkpoint"),
+                               "cairn_open", "");
     /* An open moves no data, so the report of the operation before it stands. */
     const cairn_report report = context->report;
     cairn_status status = checkpoint_open(opened, context, CAIRN_OK, "cairn_open", path, options);
     if (!status)
-        status = publish_entries(opened);
+        status = checkpoint_publish(opened);
     status = comm_agree(&context->comm, status);
     context->report = report;
     if (status)
@@ -130,8 +137,9 @@ cairn_status cairn_open(cairn_context *context, const char *path, const char *op
 
 void cairn_close(cairn_checkpoint *checkpoint)
 {
-    if (checkpoint)
-        checkpoint_release(checkpoint);
+    if (!checkpoint || checkpoint->lent)
+        return;
+    checkpoint_release(checkpoint);
     free(checkpoint);
 }
 

@@ -16,15 +16,19 @@ struct cairn_checkpoint {
     const struct reader_methods *format;
     struct format_reader *reader;
     struct metadata *metadata;
-    /* These follow the metadata's entries, and only cairn_open makes them. */
+    /* These follow the metadata's entries, and only checkpoint_publish makes them. */
     cairn_entry *entries;
     const char **strings; /* once they have been asked for */
     uint64_t *got;        /* a bit for each that was read by a cairn_get function */
+    /* In a resume. */
+    bool lent;          /* to a callback, which cannot close it */
+    bool has_fallback;  /* an older step may be read into the same memory */
+    const char *damage; /* the first that this rank has met */
 };
 
 static inline cairn_status checkpoint_missing(void)
 {
-    return error_set(CAIRN_ERR_ARGUMENT, "the checkpoint is NULL");
+    return error_missing("checkpoint");
 }
 
 /* Collective; it begins the operation `call`, and leaves the last agreement to the caller. The
@@ -32,6 +36,12 @@ static inline cairn_status checkpoint_missing(void)
 cairn_status checkpoint_open(cairn_checkpoint *checkpoint, cairn_context *context,
                              cairn_status status, const char *call, const char *path,
                              const char *options);
+/* The same, for one that has its context, its options and both its paths. Rank 0 looks at `where`,
+ * which is one of those. */
+cairn_status checkpoint_begin(cairn_checkpoint *checkpoint, cairn_status status, const char *call,
+                              const char *where);
+/* Makes what the public calls give out. */
+cairn_status checkpoint_publish(cairn_checkpoint *checkpoint);
 void checkpoint_release(cairn_checkpoint *checkpoint);
 /* Files that are missing or wrong are no damage if the checkpoint has been replaced meanwhile. */
 cairn_status checkpoint_explain(cairn_checkpoint *checkpoint, cairn_status status);

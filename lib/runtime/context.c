@@ -1,5 +1,8 @@
 #include "runtime/context.h"
 
+#include "os/clock.h"
+#include "runtime/background.h"
+
 #include <stdlib.h>
 
 struct neighbour {
@@ -74,11 +77,13 @@ static cairn_status settle_on_node(cairn_context *context, cairn_status status)
 
 static cairn_status release(cairn_context *context)
 {
+    cairn_status status = comm_close(&context->comm);
+    background_free(context);
     plan_cache_clear(&context->cache);
     pipeline_free(&context->pipeline);
     registry_free(&context->registry);
     free(context->node_ranks);
-    return comm_close(&context->comm);
+    return status;
 }
 
 /* The context is built on the stack, so that a rank with no memory for it can still say so. */
@@ -91,8 +96,9 @@ static cairn_status finish_init(cairn_context *draft, cairn_status status, const
     if (status)
         return status;
     cairn_context *home = malloc(sizeof *home);
+    draft->created = clock_now();
     draft->options = options_default();
-    status = !context ? error_set(CAIRN_ERR_ARGUMENT, "the pointer for the context is NULL")
+    status = !context ? error_pointer("context")
              : !home  ? error_memory()
                       : options_parse(&draft->options, options);
     if (!status)
@@ -136,6 +142,8 @@ cairn_status cairn_finalize(cairn_context *context)
     cairn_status status = comm_begin(&context->comm, CAIRN_OK, "cairn_finalize", "");
     if (status && status != CAIRN_ERR_MPI)
         return status; /* the others are in another call, and freeing MPI's objects is collective */
+    if (!status)
+        status = background_finish(context);
     cairn_status closed = release(context);
     free(context);
     return status ? status : closed;

@@ -23,6 +23,9 @@ struct cairn_context {
     struct registry registry;
     struct pipeline pipeline;
     struct plan_cache cache;
+    struct background *background; /* made for the first background save */
+    double created;
+    double longest_save;
     int *node_ranks;     /* the ranks of this node */
     cairn_report report; /* its operation is NULL unless that succeeded */
     double started;
@@ -34,12 +37,15 @@ cairn_status context_missing(void);
 
 void plan_cache_clear(struct plan_cache *cache);
 
-/* Starts the clock, and meets the other ranks: see comm_begin. */
+/* Meets the other ranks, as comm_begin does, and then finishes a background save. */
+cairn_status operation_meet(cairn_context *context, cairn_status status, const char *call,
+                            const char *path);
+/* The same, and starts the clock and a new report. */
 cairn_status operation_begin(cairn_context *context, cairn_status status, const char *call,
                              const char *path);
 /* Adds the time since the last phase ended to `*phase`, a field of the report. */
 void operation_phase(cairn_context *context, double *phase);
-void operation_tally(cairn_context *context, const struct pipeline_tally *tally);
+void operation_tally(cairn_report *report, const struct pipeline_tally *tally);
 /* Agrees on the outcome, and on success completes the report from this rank's figures and logs it.
  */
 cairn_status operation_end(cairn_context *context, cairn_status status, const char *operation,

@@ -167,7 +167,7 @@ static void release(struct exchange *exchange)
 {
     struct pipeline_tally tally = {0};
     reader_close(exchange->reader, &tally);
-    operation_tally(exchange->context, &tally);
+    operation_tally(&exchange->context->report, &tally);
     comm_letters_free(&exchange->letters);
     sharing_free(&exchange->sharing);
     free(exchange->sends.space);

@@ -23,8 +23,7 @@ static cairn_status look_up(const cairn_checkpoint *checkpoint, const char *text
     struct key key;
     if (!checkpoint)
         return checkpoint_missing();
-    cairn_status status = text ? key_parse(span_of(text), &space, &key)
-                               : error_set(CAIRN_ERR_ARGUMENT, "the key is NULL");
+    cairn_status status = text ? key_parse(span_of(text), &space, &key) : error_missing("key");
     if (status || (*entry = metadata_find(checkpoint->metadata, &key)) != NULL)
         return status;
     /* Programs probe for keys, so a miss must not cost a search of a large checkpoint. */
@@ -72,8 +71,7 @@ cairn_status cairn_traverse(const cairn_checkpoint *checkpoint, const char *pref
     struct key_space space;
     struct key root;
     if (!checkpoint || !visit)
-        return checkpoint ? error_set(CAIRN_ERR_ARGUMENT, "the function to visit with is NULL")
-                          : checkpoint_missing();
+        return checkpoint ? error_missing("function to visit with") : checkpoint_missing();
     cairn_status status = text.size ? key_parse(text, &space, &root) : CAIRN_OK;
     if (status && text.text[text.size - 1] == '/') /* as in "fields/" */
         status = --text.size ? key_parse(text, &space, &root) : CAIRN_OK;
@@ -98,9 +96,7 @@ cairn_status cairn_traverse(const cairn_checkpoint *checkpoint, const char *pref
 static cairn_status find_value(cairn_checkpoint *checkpoint, const char *key, const void *value,
                                const struct entry **entry)
 {
-    cairn_status status = value
-                              ? look_up(checkpoint, key, entry)
-                              : error_set(CAIRN_ERR_ARGUMENT, "the pointer for the value is NULL");
+    cairn_status status = value ? look_up(checkpoint, key, entry) : error_pointer("value");
     if (!status)
         match_mark(checkpoint->got, (size_t)(*entry - checkpoint->metadata->entries));
     return status;

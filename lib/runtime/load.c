@@ -2,6 +2,7 @@
 
 #include "plan/lookups.h"
 #include "plan/match.h"
+#include "runtime/background.h"
 #include "runtime/exchange.h"
 
 struct load_job {
@@ -136,12 +137,29 @@ static cairn_status load_run(cairn_checkpoint *checkpoint, const cairn_state *st
     return operation_end(job.context, status, "load", checkpoint->given.text, &checkpoint->options);
 }
 
+/* An older step would leave alone the keys that it lacks, so where that is allowed, damage has to
+ * be found before any memory is written. */
+static cairn_status verify_first(cairn_checkpoint *checkpoint, const cairn_state *state)
+{
+    bool may_lack = state->has_optional || checkpoint->options.missing == KEYS_IGNORE;
+    cairn_status status = comm_agree_any(&checkpoint->context->comm, CAIRN_OK, &may_lack);
+    if (status || !may_lack)
+        return status;
+    status = cairn_verify(checkpoint);
+    checkpoint->has_fallback = status != CAIRN_OK;
+    return status ? status
+                  : operation_begin(checkpoint->context, CAIRN_OK, "cairn_read",
+                                    checkpoint->identity.text);
+}
+
 cairn_status cairn_read(cairn_checkpoint *checkpoint, cairn_state *state)
 {
     if (!checkpoint)
         return checkpoint_missing();
     cairn_status status = operation_begin(checkpoint->context, state_check_load(state),
                                           "cairn_read", checkpoint->identity.text);
+    if (!status && checkpoint->has_fallback)
+        status = verify_first(checkpoint, state);
     return status ? status : load_run(checkpoint, state);
 }
 
@@ -160,6 +178,22 @@ cairn_status cairn_load(cairn_context *context, cairn_state *state, const char *
     return status;
 }
 
+static cairn_status read_alone(cairn_checkpoint *checkpoint, const struct chain *chain,
+                               struct read_plan *plan)
+{
+    struct pipeline *usual = &checkpoint->context->pipeline;
+    struct pipeline spare = {0};
+    struct pipeline_tally tally;
+    const bool busy = background_under_way(checkpoint->context);
+    const struct reader_job reading = {busy ? &spare : usual, &checkpoint->options, chain, plan};
+    cairn_status status = busy ? pipeline_init(&spare, &(struct processors){0}, 1) : CAIRN_OK;
+    spare.files = usual->files;
+    if (!status)
+        status = reader_run(&reading, &tally);
+    pipeline_free(&spare);
+    return status;
+}
+
 cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct entry *entry,
                                    void **data)
 {
@@ -174,9 +208,6 @@ cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct en
     struct needs needs = {checkpoint->metadata, checkpoint->format->locate};
     struct read_plan plan = {0};
     struct chain chain;
-    const struct reader_job reading = {
-        &checkpoint->context->pipeline, &checkpoint->options, &chain, &plan, 0, NULL};
-    struct pipeline_tally tally;
 
     cairn_status status = needs_add(&needs, entry, &item);
     if (!status)
@@ -187,7 +218,7 @@ cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct en
     if (!status && entry->value)
         memcpy(*data, entry->value, size);
     if (!status && reads_count(&plan) > 0)
-        status = reader_run(&reading, &tally);
+        status = read_alone(checkpoint, &chain, &plan);
     reads_free(&plan);
     needs_free(&needs);
     return checkpoint_explain(checkpoint, status);

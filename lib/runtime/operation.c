@@ -2,6 +2,7 @@
 #include "runtime/context.h"
 
 #include "os/clock.h"
+#include "runtime/background.h"
 
 #include <stdio.h>
 
@@ -10,12 +11,22 @@ const cairn_report *cairn_last_report(const cairn_context *context)
     return context && context->report.operation ? &context->report : NULL;
 }
 
+cairn_status operation_meet(cairn_context *context, cairn_status status, const char *call,
+                            const char *path)
+{
+    status = comm_begin(&context->comm, status, call, path);
+    return status ? status : background_finish(context);
+}
+
 cairn_status operation_begin(cairn_context *context, cairn_status status, const char *call,
                              const char *path)
 {
+    const bool waits = background_under_way(context);
+    const double called = clock_now();
+    status = operation_meet(context, status, call, path);
     context->report = (cairn_report){0};
-    context->started = context->phase_started = clock_now();
-    return comm_begin(&context->comm, status, call, path);
+    context->started = context->phase_started = waits ? clock_now() : called;
+    return status;
 }
 
 void operation_phase(cairn_context *context, double *phase)
@@ -26,11 +37,11 @@ void operation_phase(cairn_context *context, double *phase)
     context->report.seconds = now - context->started;
 }
 
-void operation_tally(cairn_context *context, const struct pipeline_tally *tally)
+void operation_tally(cairn_report *report, const struct pipeline_tally *tally)
 {
-    context->report.stored_bytes = tally->stored_bytes;
-    context->report.threads = tally->threads;
-    context->report.direct = tally->direct;
+    report->stored_bytes = tally->stored_bytes;
+    report->threads = tally->threads;
+    report->direct = tally->direct;
 }
 
 struct size_text {
@@ -53,11 +64,15 @@ static void log_report(const cairn_context *context, const char *path, bool in_d
     const cairn_report *report = &context->report;
     const double bytes = (double)report->bytes;
     char shown[ERROR_MESSAGE_SIZE];
+    char stall[64] = "";
     text_escape(path, shown, sizeof shown);
-    fprintf(stderr, "cairn: %s %s: %lld bytes (%s), ratio %.2f, %.3f seconds, %s/s\n",
+    if (report->stalled_seconds > 0)
+        snprintf(stall, sizeof stall, ", in the background after %.3f seconds",
+                 report->stalled_seconds);
+    fprintf(stderr, "cairn: %s %s: %lld bytes (%s), ratio %.2f, %.3f seconds, %s/s%s\n",
             report->operation, shown, (long long)report->bytes, size_text(bytes).text,
             report->stored_bytes ? bytes / (double)report->stored_bytes : 1.0, report->seconds,
-            size_text(report->seconds > 0 ? bytes / report->seconds : 0).text);
+            size_text(report->seconds > 0 ? bytes / report->seconds : 0).text, stall);
     if (in_detail)
         fprintf(stderr,
                 "cairn:   open %.4f s, plan %.4f s%s, transfer %.4f s, sync %.4f s, commit %.4f s\n"

@@ -1,46 +1,42 @@
-#include "runtime/context.h"
+#include "runtime/save.h"
 
-#include "format/format.h"
-#include "os/directory.h"
 #include "os/random.h"
 #include "plan/plan.h"
+#include "runtime/background.h"
 #include "runtime/replicas.h"
+
+#include <math.h>
+#include <stdlib.h>
 
 /* With files=auto a job has about this many files, or one for each node if that is more. */
 enum { AUTOMATIC_FILES = 16 };
 
-/* Rank 0's, which hold for all. */
-struct terms {
-    struct options options;
-    uint64_t id;
-};
+struct save_job *save_new(cairn_context *context, const cairn_state *state)
+{
+    struct save_job *job = calloc(1, sizeof *job);
+    if (!job) {
+        (void)error_memory();
+        return NULL;
+    }
+    job->context = context;
+    job->comm = &context->comm;
+    job->state = state;
+    job->terms = (struct save_terms){context->options, random_identifier()};
+    return job;
+}
 
-struct save_job {
-    cairn_context *context;
-    struct comm *comm;
-    const cairn_state *state;
-    struct path path;
-    struct terms terms;
-    struct chain chain;
-    struct file_marks own_marks;
-    struct format_save save;
-    const struct writer_methods *format;
-    struct format_writer *writer;
-    struct buffer receipts;
-};
+void save_free(struct save_job *job)
+{
+    if (job && job->writer)
+        job->format->end(job->writer);
+    if (job)
+        buffer_free(&job->receipts);
+    free(job);
+}
 
 static bool is_coordinator(const struct save_job *job)
 {
     return job->comm->all.rank == 0;
-}
-
-static cairn_status check_arguments(struct save_job *job, const char *path, const char *options)
-{
-    job->terms = (struct terms){job->context->options, random_identifier()};
-    cairn_status status = path_clean(path, &job->path);
-    if (!status)
-        status = options_parse(&job->terms.options, options);
-    return status ? status : state_check_save(job->state);
 }
 
 /* A descriptor with no version means the newest that a rank has, so ranks could read it
@@ -72,6 +68,7 @@ static cairn_status choose_file(struct save_job *job, cairn_status status)
     const struct group *node = &comm->node;
     const int64_t wish = job->terms.options.files;
     job->save.file_number = comm->all.rank;
+    job->save.file_sharers = 1;
     job->save.marks = &job->own_marks;
     if (comm->failure || wish == FILES_RANK ||
         (wish == FILES_AUTO && comm->all.size <= AUTOMATIC_FILES))
@@ -86,10 +83,10 @@ static cairn_status choose_file(struct save_job *job, cairn_status status)
     const int64_t file = node->rank * files / node->size;
     const int64_t first = divide_up(file * node->size, files);
     job->save.file_number = job->context->node_ranks[first];
-    job->save.file_shared = divide_up((file + 1) * node->size, files) - first > 1;
+    job->save.file_sharers = (int)(divide_up((file + 1) * node->size, files) - first);
     job->save.marks = (struct file_marks *)((char *)comm->node_memory + first * CACHE_LINE);
     if (node->rank == first)
-        job->save.marks->reserved = job->save.marks->allocated = 0;
+        *job->save.marks = (struct file_marks){0};
     return CAIRN_OK;
 }
 
@@ -135,39 +132,69 @@ static cairn_status share_plans(struct save_job *job, cairn_status status)
     return plan_afresh(job, status);
 }
 
-static cairn_status place_chunks(struct save_job *job, cairn_status status)
+static cairn_status begin_writer(struct save_job *job, cairn_status status)
 {
-    cairn_context *context = job->context;
-    const struct duty *duty = context->cache.duties.chunks;
     if (status)
         return status;
-    job->save.pipeline = &context->pipeline;
+    job->save.pipeline = &job->context->pipeline;
     job->save.options = &job->terms.options;
     job->save.chain = &job->chain;
     job->save.path = job->path.text;
     job->save.id = job->terms.id;
+    job->save.rank = job->comm->all.rank;
+    job->save.ranks = job->comm->all.size;
     job->format = format_at(job->terms.options.format)->writer;
-    if (!(job->writer = job->format->begin(&job->save)))
-        return error_memory();
+    job->writer = job->format->begin(&job->save);
+    return job->writer ? CAIRN_OK : error_memory();
+}
+
+cairn_status save_visit_chunks(const struct save_job *job, save_chunk_fn *visit, void *user)
+{
+    const struct duty *duty = job->context->cache.duties.chunks;
+    cairn_status status = CAIRN_OK;
     for (size_t i = 0; !status && i < state_count(job->state); i++) {
         const struct state_item *item = state_at(job->state, i);
-        for (const struct state_chunk *chunk = item->chunks; !status && chunk;
-             chunk = chunk->next) {
-            if (!(duty++)->write)
-                continue;
-            context->report.bytes +=
-                box_cells(item->ndim, chunk->view.box) * (int64_t)cairn_dtype_size(item->dtype);
-            status = job->format->place(job->writer, item, &chunk->view);
-        }
+        for (const struct state_chunk *chunk = item->chunks; !status && chunk; chunk = chunk->next)
+            if ((duty++)->write)
+                status = visit(user, item, &chunk->view);
     }
-    operation_phase(context, &context->report.plan_seconds);
     return status;
 }
 
-static cairn_status prepare(struct save_job *job, cairn_status status)
+cairn_status save_place(void *save_job, const struct state_item *item, const struct view *view)
 {
+    const struct save_job *job = save_job;
+    job->context->report.bytes +=
+        box_cells(item->ndim, view->box) * (int64_t)cairn_dtype_size(item->dtype);
+    return job->format->place(job->writer, item, view);
+}
+
+cairn_status save_prepare(void *save_job)
+{
+    const struct save_job *job = save_job;
+    cairn_status status =
+        job->in_series ? steps_make_way(job->save.pipeline->files, &job->series, job->save.options)
+                       : CAIRN_OK;
+    return status ? status : job->format->prepare(job->writer);
+}
+
+cairn_status save_commit(struct save_job *job)
+{
+    cairn_status status =
+        job->format->commit(job->writer, &job->context->cache.metadata, &job->receipts);
+    job->committed = !status;
+    if (!status && job->in_series)
+        steps_prune(job->save.pipeline->files, &job->series, job->save.options);
+    return status;
+}
+
+static cairn_status place_and_prepare(struct save_job *job, cairn_status status)
+{
+    if (!status)
+        status = save_visit_chunks(job, save_place, job);
+    operation_phase(job->context, &job->context->report.plan_seconds);
     if (!status && is_coordinator(job))
-        status = job->format->prepare(job->writer);
+        status = save_prepare(job);
     status = comm_agree(job->comm, status);
     operation_phase(job->context, &job->context->report.open_seconds);
     return status;
@@ -178,9 +205,11 @@ static cairn_status write_chunks(struct save_job *job, cairn_status status)
     cairn_report *report = &job->context->report;
     struct pipeline_tally tally = {0};
     if (!status)
+        status = job->format->create(job->writer);
+    if (!status)
         status = job->format->write(job->writer, &tally);
     operation_phase(job->context, &report->transfer_seconds);
-    operation_tally(job->context, &tally);
+    operation_tally(report, &tally);
     if (!status)
         status = job->format->seal(job->writer, &job->receipts);
     status = comm_gather(job->comm, status, &job->receipts, NULL);
@@ -188,45 +217,71 @@ static cairn_status write_chunks(struct save_job *job, cairn_status status)
     return status;
 }
 
-static cairn_status commit_or_abandon(struct save_job *job, cairn_status status)
+cairn_status save_conclude(struct save_job *job, cairn_status status)
 {
     cairn_context *context = job->context;
-    if (!status && is_coordinator(job))
-        status = job->format->commit(job->writer, &context->cache.metadata, &job->receipts);
-    status = operation_end(context, status, "save", job->path.text, &job->terms.options);
-    if (!status)
-        return CAIRN_OK;
-    if (job->writer && is_coordinator(job))
+    if (!status && is_coordinator(job) && !job->committed)
+        status = save_commit(job);
+    status = operation_end(context, status, "save", job->given.text, &job->terms.options);
+    if (status && job->writer && is_coordinator(job))
         job->format->abandon(job->writer);
-    return comm_settle(job->comm);
+    save_free(job);
+    if (!status) {
+        context->longest_save = fmax(context->longest_save, context->report.seconds);
+        return CAIRN_OK;
+    }
+    plan_cache_clear(&context->cache);
+    return comm_settle(&context->comm);
 }
 
-static cairn_status save_run(struct save_job *job)
+cairn_status save_run(cairn_context *context, struct save_job *job, cairn_status status,
+                      const char *call, bool in_background)
 {
-    cairn_status status = agree_on_terms(job);
+    status = operation_begin(context, status ? status : state_check_save(job->state), call,
+                             job ? job->given.text : "");
+    if (status || !job) {
+        save_free(job);
+        return status;
+    }
+    status = agree_on_terms(job);
     status = choose_file(job, status);
     status = share_plans(job, status);
-    status = replicas_check(job->context, status, job->state, &job->terms.options);
-    status = place_chunks(job, status);
-    status = prepare(job, status);
+    status = replicas_check(context, status, job->state, &job->terms.options);
+    status = begin_writer(job, status);
+    if (in_background)
+        status = background_reserve(job, status, &in_background);
+    if (in_background)
+        return background_start(job);
+    status = place_and_prepare(job, status);
     status = write_chunks(job, status);
-    return commit_or_abandon(job, status);
+    return save_conclude(job, status);
+}
+
+static cairn_status save_to(cairn_context *context, const cairn_state *state, const char *path,
+                            const char *options, bool in_background)
+{
+    if (!context)
+        return context_missing();
+    struct save_job *job = save_new(context, state);
+    cairn_status status = job ? path_clean(path, &job->given) : CAIRN_ERR_MEMORY;
+    if (!status) {
+        job->path = job->given;
+        if (in_background) /* the program may change its directory meanwhile */
+            path_anchor(&job->path);
+        status = options_parse(&job->terms.options, options);
+    }
+    return save_run(context, job, status, in_background ? "cairn_save_async" : "cairn_save",
+                    in_background);
 }
 
 cairn_status cairn_save(cairn_context *context, const cairn_state *state, const char *path,
                         const char *options)
 {
-    if (!context)
-        return context_missing();
-    struct save_job job = {.context = context, .comm = &context->comm, .state = state};
-    cairn_status status = check_arguments(&job, path, options);
-    status = operation_begin(context, status, "cairn_save", job.path.text);
-    if (!status)
-        status = save_run(&job);
-    if (job.writer)
-        job.format->end(job.writer);
-    buffer_free(&job.receipts);
-    if (status)
-        plan_cache_clear(&context->cache);
-    return status;
+    return save_to(context, state, path, options, false);
+}
+
+cairn_status cairn_save_async(cairn_context *context, const cairn_state *state, const char *path,
+                              const char *options)
+{
+    return save_to(context, state, path, options, true);
 }

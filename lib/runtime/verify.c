@@ -126,7 +126,7 @@ static cairn_status check_blocks(struct verify_job *job)
                                        damage};
     struct pipeline_tally tally = {0};
     cairn_status status = damage ? reader_run(&reading, &tally) : error_memory();
-    operation_tally(context, &tally);
+    operation_tally(&context->report, &tally);
     for (size_t i = 0; damage && i < reads_count(&job->plan); i++) {
         const struct read_block *block = reads_at(&job->plan, i);
         context->report.bytes += block->plain_size;

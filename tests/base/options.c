@@ -2,6 +2,8 @@
 
 #include "base/options.h"
 
+#include <signal.h>
+
 static struct options parsed(const char *text)
 {
     struct options options = options_default();
@@ -20,7 +22,8 @@ TEST(the_defaults_are_the_documented_ones)
     const struct options named =
         parsed("format=native,compression=none,level=1,extensions=none,files=auto,threads=auto,"
                "buffer=64MiB,io=auto,sync=true,overwrite=true,replicas=check,missing=error,"
-               "unused=ignore,log=off");
+               "unused=ignore,log=off,keep=2,keep_every=none,every=none,every_steps=none,"
+               "walltime=auto,margin=auto,signal=none,resume=latest,async=false");
     const struct options unnamed = parsed(NULL);
     assert_memory_equal(&named, &unnamed, sizeof named);
 }
@@ -47,6 +50,47 @@ TEST(sizes_take_binary_and_decimal_units)
     assert_int_equal(parsed("buffer=1.5 MiB").buffer, 1572864);
     assert_int_equal(parsed("buffer=2GB").buffer, 2000000000);
     assert_int_equal(parsed("buffer=1TiB").buffer, 1099511627776);
+}
+
+TEST(times_take_units_or_the_forms_of_slurm)
+{
+    static const struct {
+        const char *text;
+        double seconds;
+    } cases[] = {
+        {"every=90s", 90},         {"every=30M", 1800},         {"every= 1.5 hours", 5400},
+        {"every=1h30m", 5400},     {"every=1h 30min", 5400},    {"every=2d", 172800},
+        {"every=0.25s", 0.25},     {"every=10ms", 0.01},        {"every=0", 0},
+        {"every=12:00:00", 43200}, {"every=100:01:02", 360062}, {"every=1-00:00:00", 86400},
+        {"every=1-12", 129600},    {"every=0-1:30", 5400},
+    };
+    static const char *const bad[] = {
+        "every=90",
+        "every=12:00",
+        "every=-5s",
+        "every=1:2:3:4",
+        "every=1-",
+        "every=1h30",
+        "every=h",
+        "every=",
+        "every=1:",
+        "every=5 parsecs",
+        "every=999999999999999999d",
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(parsed(cases[i].text).every, (int64_t)(cases[i].seconds * 1e6));
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        assert_fails(parse(bad[i]), CAIRN_ERR_ARGUMENT, "with its unit");
+}
+
+TEST(signals_go_by_any_of_their_names)
+{
+    assert_int_equal(parsed("signal=usr1 + SIGTERM+2").signal,
+                     1 << SIGUSR1 | 1 << SIGTERM | 1 << SIGINT);
+    assert_int_equal(parsed("signal=HUP,signal=None").signal, 0);
+    assert_fails(parse("signal=KILL"), CAIRN_ERR_ARGUMENT, "USR1");
+    assert_fails(parse("signal=9"), CAIRN_ERR_ARGUMENT, "USR1");
+    assert_fails(parse("signal=USR1+"), CAIRN_ERR_ARGUMENT, "joined by +");
 }
 
 TEST(bad_values_are_refused)
@@ -106,6 +150,8 @@ int main(void)
         cmocka_unit_test(case_spaces_and_a_byte_order_mark_are_ignored),
         cmocka_unit_test(the_last_setting_wins),
         cmocka_unit_test(sizes_take_binary_and_decimal_units),
+        cmocka_unit_test(times_take_units_or_the_forms_of_slurm),
+        cmocka_unit_test(signals_go_by_any_of_their_names),
         cmocka_unit_test(bad_values_are_refused),
         cmocka_unit_test(errors_list_what_is_known),
         cmocka_unit_test(extensions_take_511_bytes_and_no_more),

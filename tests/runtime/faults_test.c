@@ -260,19 +260,33 @@ static void trial_end(struct trial *trial, cairn_status status)
     }
 }
 
-static void try_save(struct trial *trial)
+static void try_saving(struct trial *trial, bool in_background)
 {
     struct scene *scene = trial->scene;
     scene->generation++;
     plan_cache_clear(&context->cache);
     trial_begin(trial);
-    const cairn_status status = scene_save(context, scene, "c", trial->options);
-    const bool renamed = max_over_ranks(observed.renames);
+    scene_fill(scene);
+    cairn_status status =
+        (in_background ? cairn_save_async : cairn_save)(context, scene->state, "c", trial->options);
+    if (!status)
+        status = cairn_wait(context);
+    const bool renamed = max_over_ranks(observed.commits);
     trial_end(trial, status);
     assert_that(status || renamed);
     scene->generation -= !renamed;
     assert_loads(context, scene, "c", NULL);
     assert_next_save_works(scene, trial->options);
+}
+
+static void try_save(struct trial *trial)
+{
+    try_saving(trial, false);
+}
+
+static void try_background_save(struct trial *trial)
+{
+    try_saving(trial, true);
 }
 
 static void try_load(struct trial *trial)
@@ -312,7 +326,8 @@ static void sweep(void (*attempt)(struct trial *), const struct injection *injec
     context->comm.fan_in = 2;
     for (size_t way = 0; way < LENGTH(ways); way++) {
         struct scene *saved = saved_sample(ways[way]);
-        struct scene *scene = attempt == try_save ? saved : sample(1);
+        struct scene *scene =
+            attempt == try_save || attempt == try_background_save ? saved : sample(1);
         for (int victim = 0; victim < ranks; victim++) {
             struct trial trial = {injection, ways[way], scene, victim, .struck = true};
             while (trial.struck) {
@@ -324,6 +339,12 @@ static void sweep(void (*attempt)(struct trial *), const struct injection *injec
             assert_that(trial.failures > 0);
         }
     }
+}
+
+TEST(any_io_call_or_allocation_of_a_background_save_may_fail_on_any_rank)
+{
+    sweep(try_background_save, &bad_call);
+    sweep(try_background_save, &bad_allocation);
 }
 
 TEST(any_io_call_of_a_save_may_fail_on_any_rank)
@@ -376,6 +397,7 @@ int main(void)
         RANK_TEST(a_rename_that_happened_but_reported_failure_commits),
         RANK_TEST(a_failed_clean_up_fails_no_save_and_the_next_makes_it_good),
         RANK_TEST(sync_false_syncs_nothing),
+        RANK_TEST(any_io_call_or_allocation_of_a_background_save_may_fail_on_any_rank),
         RANK_TEST(any_io_call_of_a_save_may_fail_on_any_rank),
         RANK_TEST(any_io_call_of_a_load_may_fail_on_any_rank),
         RANK_TEST(any_io_call_of_a_verify_may_fail_on_any_rank),

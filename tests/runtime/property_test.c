@@ -194,6 +194,7 @@ static void run_case(cairn_context *const *contexts, int most, long seed)
     const int savers = 1 + (int)below(most);
     const char *saving = random_options(true);
     const bool saved_twice = one_in(4);
+    const bool in_background = one_in(3);
     struct scene *source = random_scene(tensors, count, savers, false);
     describe_case("seed %ld, saving on %d with %s", seed, savers, saving);
     vary_internals(contexts[savers]);
@@ -202,8 +203,12 @@ static void run_case(cairn_context *const *contexts, int most, long seed)
         if (saved_twice) /* so that the save under test has a cached plan */
             assert_ok(scene_save(contexts[savers], source, "checkpoint", "sync=false"));
         source->generation = 0;
-        assert_ok(scene_save(contexts[savers], source, "checkpoint", saving));
+        scene_fill(source);
+        assert_ok((in_background ? cairn_save_async : cairn_save)(contexts[savers], source->state,
+                                                                  "checkpoint", saving));
         assert_filled(source);
+        scene_wipe(source);
+        assert_ok(cairn_wait(contexts[savers]));
     }
     meet();
 

@@ -1,5 +1,6 @@
 #include "support/allocations.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
@@ -15,12 +16,20 @@ char *__wrap_strdup(const char *text);
 void __wrap_free(void *memory);
 
 static atomic_long live;
+static atomic_long bytes;
+static atomic_long peak;
 static atomic_long made;
 static atomic_long doomed;
 
 long allocations_live(void)
 {
     return live;
+}
+
+long allocations_peak(void)
+{
+    bytes = 0;
+    return atomic_exchange(&peak, 0);
 }
 
 void allocations_fail(long nth)
@@ -42,8 +51,17 @@ static bool fails(void)
 
 static void *counted(void *memory)
 {
+    const long now = bytes += (long)malloc_usable_size(memory);
+    if (now > peak)
+        peak = now;
     live += memory != NULL;
     return memory;
+}
+
+static void discount(void *memory)
+{
+    bytes -= (long)malloc_usable_size(memory);
+    live -= memory != NULL;
 }
 
 void *__wrap_malloc(size_t size)
@@ -60,7 +78,8 @@ void *__wrap_realloc(void *memory, size_t size)
 {
     if (fails())
         return NULL;
-    return memory ? __real_realloc(memory, size) : counted(__real_realloc(NULL, size));
+    discount(memory);
+    return counted(__real_realloc(memory, size));
 }
 
 char *__wrap_strdup(const char *text)
@@ -70,6 +89,6 @@ char *__wrap_strdup(const char *text)
 
 void __wrap_free(void *memory)
 {
-    live -= memory != NULL;
+    discount(memory);
     __real_free(memory);
 }

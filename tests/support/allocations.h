@@ -6,6 +6,8 @@
 #include <stdbool.h>
 
 long allocations_live(void);
+/* The most bytes that were live since the last call, beyond those that were then. */
+long allocations_peak(void);
 /* Fails the `nth` allocation from now, counting from 1. 0 fails none. */
 void allocations_fail(long nth);
 /* Stops that, and says whether it came to pass. */

@@ -6,6 +6,7 @@
 #include <ftw.h>
 #include <glob.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 static glob_t matches(const char *pattern)
@@ -87,6 +88,34 @@ void flip_bit(const char *path, int64_t offset)
     byte ^= 4;
     assert_that(pwrite(descriptor, &byte, 1, offset) == 1);
     close(descriptor);
+}
+
+const char *names_in(const char *directory)
+{
+    glob_t found = matches(new_text("%s/*", directory));
+    const char *names = "";
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        names = new_text("%s%s%s", names, i ? " " : "", strrchr(found.gl_pathv[i], '/') + 1);
+    globfree(&found);
+    return names;
+}
+
+void copy_tree(const char *from, const char *to)
+{
+    struct stat facts;
+    assert_that(stat(from, &facts) == 0);
+    if (!S_ISDIR(facts.st_mode)) {
+        const int source = open(from, O_RDONLY);
+        const int target = open(to, O_WRONLY | O_CREAT, 0666);
+        assert_that(sendfile(target, source, NULL, (size_t)facts.st_size) == facts.st_size);
+        assert_that(close(source) == 0 && close(target) == 0);
+        return;
+    }
+    glob_t found = matches(new_text("%s/*", from));
+    assert_that(mkdir(to, 0777) == 0);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        copy_tree(found.gl_pathv[i], new_text("%s%s", to, strrchr(found.gl_pathv[i], '/')));
+    globfree(&found);
 }
 
 static int remove_one(const char *path, const struct stat *facts, int type, struct FTW *walk)

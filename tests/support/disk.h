@@ -15,6 +15,9 @@ int64_t find_bytes(const char *path, const void *bytes, size_t size);
 bool any_file_holds(const char *pattern, const void *bytes, size_t size);
 void write_file(const char *path, const char *text);
 void flip_bit(const char *path, int64_t offset);
+/* In byte order, joined by spaces. */
+const char *names_in(const char *directory);
+void copy_tree(const char *from, const char *to);
 void remove_tree(const char *path);
 
 #endif

@@ -1,5 +1,6 @@
 #include "support/faults.h"
 
+#include "os/clock.h"
 #include "runtime/context.h"
 
 enum { MOST_DESCRIPTORS = 1024, NAME_SIZE = 256 };
@@ -10,12 +11,15 @@ static file_system *const real = &posix_file_system;
 static struct fault fault;
 static char paths[MOST_DESCRIPTORS][NAME_SIZE];
 static atomic_long open_files;
+static atomic_bool holding;
 
 /* 0, or the negative error that this call is to return. */
 static int strike(enum call call, const char *path)
 {
     if (!(fault.calls & (int)call) || (fault.path && !strstr(path, fault.path)))
         return 0;
+    while (holding)
+        clock_sleep(1e-3);
     const long turn = observed.matches++ - fault.after;
     if (turn < 0 || turn >= fault.times)
         return 0;
@@ -111,7 +115,7 @@ static int faulty_rename(file_system *self, const char *from, const char *to)
 {
     const int error = strike(CALL_RENAME, from);
     const int result = error && !fault.performed ? error : real->rename(self, from, to);
-    observed.renames += result == 0;
+    observed.commits += result == 0 && !strcmp(strrchr(to, '/'), "/manifest");
     return error ? error : result;
 }
 
@@ -194,6 +198,7 @@ void faults_install(cairn_context *target)
 void faults_set(struct fault next)
 {
     fault = next;
+    holding = next.holds;
     observed = (struct observations){0};
 }
 
@@ -205,6 +210,11 @@ void faults_set_on(int victim, struct fault next)
 void faults_clear(void)
 {
     faults_set((struct fault){0});
+}
+
+void faults_let_go(void)
+{
+    holding = false;
 }
 
 long faults_open_files(void)

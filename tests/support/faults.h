@@ -32,6 +32,7 @@ struct fault {
     long after; /* so many of them succeed first */
     long times;
 
+    bool holds;        /* the calls do not fail, but wait for faults_let_go */
     bool performed;    /* a rename that reports the error takes place all the same */
     bool no_queue;     /* io_uring is refused */
     bool no_advice;    /* and so are fallocate and its kind */
@@ -45,8 +46,8 @@ struct observations {
     atomic_long bytes_read;
     atomic_long bytes_written;
     atomic_long syncs;
-    atomic_long renames;
-    double paused; /* seconds */
+    atomic_long commits; /* renames to a manifest */
+    double paused;       /* seconds */
 };
 
 extern struct observations observed;
@@ -56,6 +57,7 @@ void faults_set(struct fault next);
 /* The fault on one rank, and none on the others. */
 void faults_set_on(int victim, struct fault next);
 void faults_clear(void);
+void faults_let_go(void);
 /* Descriptors that were opened through the table and not closed. */
 long faults_open_files(void);
 

@@ -29,9 +29,15 @@ static struct {
 } held[MOST_HELD];
 static size_t held_count;
 static char directory[256];
+static char whole_path[4096];
 static char current_case[512];
 
-static void *hold(void (*release)(void *), void *thing)
+const char *scratch_directory(void)
+{
+    return whole_path;
+}
+
+void *hold(void (*release)(void *), void *thing)
 {
     assert_that(thing && held_count < MOST_HELD);
     held[held_count].release = release;
@@ -186,7 +192,7 @@ int harness_setup(void **unused)
         assert_that(mkdir(directory, 0777) == 0);
     }
     meet();
-    assert_that(chdir(directory) == 0);
+    assert_that(chdir(directory) == 0 && getcwd(whole_path, sizeof whole_path));
     context = new_context(ranks, NULL);
     return 0;
 }
@@ -209,6 +215,7 @@ int harness_run(const char *name, int least, const struct CMUnitTest *tests, siz
 {
     int provided;
     unsetenv("CAIRN_OPTIONS");
+    unsetenv("SLURM_JOB_END_TIME");
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     /* MPI leaks as it starts and as it ends, so leaks are looked for between the two. */
     LEAK_CHECKER(disable);

@@ -34,6 +34,11 @@ int harness_teardown(void **unused);
 /* Needs at least `least` ranks. The variable TEST_FILTER, a pattern with * and ?, selects tests. */
 int harness_run(const char *name, int least, const struct CMUnitTest *tests, size_t count);
 
+/* The test's directory, by its whole path. */
+const char *scratch_directory(void);
+
+/* Returns `thing`, and has it released. */
+void *hold(void (*release)(void *), void *thing);
 /* Zeroed. */
 void *new_memory(size_t size);
 char *new_text(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -4,7 +4,7 @@
 set -euo pipefail
 # shellcheck source=cmake/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../cmake/environment.sh"
-unset CAIRN_OPTIONS
+unset CAIRN_OPTIONS SLURM_JOB_END_TIME
 
 # For programs that start MPI, which leaks. The tests in C look for cairn's leaks under MPI.
 export_for_mpi() {

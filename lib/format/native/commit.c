@@ -18,12 +18,6 @@ static cairn_status read_committed(const struct commit *commit, uint64_t *id, bo
     return status == CAIRN_ERR_NOT_FOUND ? CAIRN_OK : status;
 }
 
-/* What file managers, NFS and mkfs leave in a directory that its user thinks of as empty. */
-static bool is_clutter(const char *name)
-{
-    return name[0] == '.' || !strcmp(name, "lost+found");
-}
-
 static cairn_status check_replaceable(const struct commit *commit, const struct buffer *names)
 {
     const bool has_manifest = names_have(names, NAME_MANIFEST);
@@ -33,7 +27,7 @@ static cairn_status check_replaceable(const struct commit *commit, const struct 
     bool has_magic = false;
     uint64_t id;
     for (const char *name = NULL; (name = names_next(names, name)) != NULL;)
-        if (name_classify(name, &id) == NAME_FOREIGN && !is_clutter(name))
+        if (name_classify(name, &id) == NAME_FOREIGN)
             foreign = name;
     cairn_status status = has_manifest ? read_committed(commit, &id, &has_magic) : CAIRN_OK;
     if (status && status != CAIRN_ERR_CORRUPT)
@@ -55,8 +49,7 @@ static cairn_status check_replaceable(const struct commit *commit, const struct 
 
 static cairn_status list(const struct commit *commit, struct buffer *names)
 {
-    const int result = commit->files->list(commit->files, commit->directory, names);
-    return result < 0 ? error_system(-result, "listing %s", commit->directory) : CAIRN_OK;
+    return directory_list(commit->files, commit->directory, names);
 }
 
 static bool has_id(const struct buffer *ids, uint64_t id)
@@ -67,14 +60,20 @@ static bool has_id(const struct buffer *ids, uint64_t id)
     return false;
 }
 
-/* Removes the data files of the saves in `ids`, except for those of `spared`. */
-static void remove_data(const struct commit *commit, const struct buffer *names,
-                        const struct buffer *ids, uint64_t spared)
+/* Removes the files of this kind of the saves in `ids`, except for those of `spared`. */
+static void remove_files(const struct commit *commit, const struct buffer *names,
+                         enum name_kind kind, const struct buffer *ids, uint64_t spared)
 {
     uint64_t id;
     for (const char *name = NULL; (name = names_next(names, name)) != NULL;)
-        if (name_classify(name, &id) == NAME_DATA && id != spared && has_id(ids, id))
+        if (name_classify(name, &id) == kind && id != spared && has_id(ids, id))
             (void)commit->files->unlink(commit->files, path_join(commit->directory, name).text);
+}
+
+static void remove_own(const struct commit *commit, const struct buffer *names, enum name_kind kind)
+{
+    const struct buffer own = {.data = (void *)&commit->id, .size = sizeof commit->id};
+    remove_files(commit, names, kind, &own, NO_SAVE);
 }
 
 /* Whether the save is sure never to commit after this moment. With `end_it`, makes it so. */
@@ -97,12 +96,14 @@ static void sweep(const struct commit *commit, const struct buffer *names, bool 
     uint64_t id;
     for (const char *name = NULL; (name = names_next(names, name)) != NULL;) {
         const enum name_kind kind = name_classify(name, &id);
-        if ((kind != NAME_DRAFT && kind != NAME_DATA) || id == commit->id || has_id(&seen, id))
+        if ((kind != NAME_DRAFT && kind != NAME_DATA && kind != NAME_RECEIPTS) ||
+            id == commit->id || has_id(&seen, id))
             continue;
         buffer_put_u64(&seen, id);
         if (is_over(commit, id, before_save))
             buffer_put_u64(&over, id);
     }
+    remove_files(commit, names, NAME_RECEIPTS, &over, NO_SAVE);
     /* Only now is it known which of them committed. NFS may deny a manifest that it has listed. */
     const bool known = over.size > 0 && !read_committed(commit, &id, NULL) &&
                        (id != NO_SAVE || (before_save && !names_have(names, NAME_MANIFEST)));
@@ -110,7 +111,7 @@ static void sweep(const struct commit *commit, const struct buffer *names, bool 
      * the manifest before it. */
     if (known && !(over.size == sizeof id && has_id(&over, id)) &&
         (id == commit->id || !commit->sync || !directory_sync(commit->files, commit->directory)))
-        remove_data(commit, names, &over, id);
+        remove_files(commit, names, NAME_DATA, &over, id);
     buffer_free(&seen);
     buffer_free(&over);
 }
@@ -125,8 +126,9 @@ cairn_status commit_prepare(struct commit *commit)
     if (result < 0)
         status = directory_make(files, commit->directory, commit->sync, &commit->made);
     else if (facts.type != FILE_DIRECTORY)
-        return error_set(CAIRN_ERR_EXISTS, "%s is a file, and a checkpoint is a directory",
-                         commit->directory);
+        return error_set(CAIRN_ERR_EXISTS, "%s is a %s, and a checkpoint is a directory",
+                         commit->directory,
+                         facts.is_link && facts.type == FILE_OTHER ? "broken link" : "file");
     if (!status && !commit->made)
         status = list(commit, &names);
     if (!status && !commit->made)
@@ -176,8 +178,10 @@ cairn_status commit_finish(struct commit *commit, const struct buffer *manifest)
         status = rename_draft(commit);
     if (!status && commit->sync)
         status = directory_sync(commit->files, commit->directory);
-    if (!status && !list(commit, &names))
+    if (!status && !list(commit, &names)) {
+        remove_own(commit, &names, NAME_RECEIPTS);
         sweep(commit, &names, false);
+    }
     buffer_free(&names);
     return status;
 }
@@ -186,10 +190,11 @@ cairn_status commit_finish(struct commit *commit, const struct buffer *manifest)
  * until it is known to have no such files left to speak for. */
 static void remove_own_files(const struct commit *commit)
 {
-    const struct buffer own = {.data = (void *)&commit->id, .size = sizeof commit->id};
     struct buffer names = {0};
-    if (!list(commit, &names))
-        remove_data(commit, &names, &own, NO_SAVE);
+    if (!list(commit, &names)) {
+        remove_own(commit, &names, NAME_RECEIPTS);
+        remove_own(commit, &names, NAME_DATA);
+    }
     buffer_clear(&names);
     if (commit->replacing || (!list(commit, &names) && !names_have(&names, NAME_DATA) &&
                               (!commit->sync || !directory_sync(commit->files, commit->directory))))
@@ -205,4 +210,45 @@ void commit_abandon(struct commit *commit)
     if (commit->drafted)
         remove_own_files(commit);
     directory_unmake(commit->files, commit->directory, commit->made);
+}
+
+/* A newer cairn may have files that this one does not know. */
+static bool uncommit(const struct commit *commit)
+{
+    const struct path manifest = name_manifest(commit->directory);
+    struct manifest_header header;
+    struct file file;
+    cairn_status status = manifest_read_header(commit->files, manifest.text, &file, &header);
+    file_close(&file);
+    return (status ? status == CAIRN_ERR_CORRUPT
+                   : header.version == MANIFEST_VERSION && !header.required_features) &&
+           commit->files->rename(commit->files, manifest.text, commit->draft_path.text) == 0;
+}
+
+/* On a full disk even this may fail, and that is when the clearing is needed the most. */
+static void stand_in_for_drafts(struct commit *commit)
+{
+    if (!file_open(&commit->draft, commit->files, commit->draft_path.text, OPEN_CREATE) &&
+        commit->sync)
+        (void)directory_sync(commit->files, commit->directory);
+    file_close(&commit->draft);
+}
+
+/* It goes as a save that clears the directory and is then abandoned. */
+void commit_remove(struct commit *commit, enum removal removal)
+{
+    struct buffer names = {0};
+    commit->draft_path = name_draft(commit->directory, commit->id);
+    bool drafted = !list(commit, &names);
+    if (drafted && names_have(&names, NAME_MANIFEST))
+        drafted = removal == REMOVE_ANY && uncommit(commit);
+    else if (drafted)
+        stand_in_for_drafts(commit);
+    buffer_clear(&names);
+    if (drafted && !list(commit, &names)) {
+        sweep(commit, &names, true);
+        remove_own_files(commit);
+        directory_unmake(commit->files, commit->directory, 1);
+    }
+    buffer_free(&names);
 }

@@ -7,8 +7,8 @@
 #ifndef CAIRN_FORMAT_NATIVE_COMMIT_H
 #define CAIRN_FORMAT_NATIVE_COMMIT_H
 
+#include "format/format.h"
 #include "format/native/names.h"
-#include "os/file.h"
 
 struct commit {
     file_system *files;
@@ -31,5 +31,8 @@ cairn_status commit_prepare(struct commit *commit);
 cairn_status commit_finish(struct commit *commit, const struct buffer *manifest);
 /* Removes what this save made, unless it may have committed. */
 void commit_abandon(struct commit *commit);
+/* Removes the checkpoint. Its manifest first becomes this draft, which goes last, so that what a
+ * crash leaves is an unfinished save. */
+void commit_remove(struct commit *commit, enum removal removal);
 
 #endif

@@ -86,6 +86,7 @@ cairn_status manifest_fetch_chunks(struct manifest *manifest, struct metadata *m
 /* Fills `parts` from one page: PAGE_PARTS of them, or those that are left. */
 cairn_status manifest_fetch_parts(struct manifest *manifest, const struct metadata *metadata,
                                   size_t page, struct part *parts);
+cairn_status manifest_check_pages(struct manifest *manifest);
 void manifest_close(struct manifest *manifest);
 
 #endif

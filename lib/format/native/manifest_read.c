@@ -120,6 +120,16 @@ static cairn_status fetch_page(struct manifest *manifest, size_t list, size_t pa
     return status;
 }
 
+cairn_status manifest_check_pages(struct manifest *manifest)
+{
+    struct cursor cursor;
+    cairn_status status = CAIRN_OK;
+    for (size_t page = 0; !status && page < manifest->places.size / sizeof(struct page_place);
+         page++)
+        status = fetch_page(manifest, 0, page, &cursor);
+    return status;
+}
+
 cairn_status manifest_fetch_chunks(struct manifest *manifest, struct metadata *metadata,
                                    struct chunk_list *list, size_t page)
 {

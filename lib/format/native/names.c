@@ -25,6 +25,14 @@ struct path name_data(const char *directory, uint64_t id, int64_t number)
     return path_join(directory, name);
 }
 
+struct path name_receipts(const char *directory, uint64_t id, int64_t number, bool published)
+{
+    char name[NAME_SIZE];
+    snprintf(name, sizeof name, "receipts-%016" PRIx64 "-%" PRId64 "%s", id, number,
+             published ? "" : ".tmp");
+    return path_join(directory, name);
+}
+
 /* What follows the prefix and an id, or NULL. */
 static const char *after_id(const char *name, const char *prefix, uint64_t *id)
 {
@@ -35,21 +43,39 @@ static const char *after_id(const char *name, const char *prefix, uint64_t *id)
     return name + size + ID_DIGITS;
 }
 
+/* What follows the prefix, an id and a number, or NULL. */
+static const char *after_number(const char *name, const char *prefix, uint64_t *id)
+{
+    const char *rest = after_id(name, prefix, id);
+    const size_t digits = rest && *rest == '-' ? strspn(rest + 1, "0123456789") : 0;
+    return digits ? rest + 1 + digits : NULL;
+}
+
+static bool ends(const char *rest, const char *ending)
+{
+    return rest && !strcmp(rest, ending);
+}
+
 enum name_kind name_classify(const char *name, uint64_t *id)
 {
-    const char *rest = after_id(name, "manifest-", id);
-    if (rest && !strcmp(rest, ".tmp"))
+    if (ends(after_id(name, "manifest-", id), ".tmp"))
         return NAME_DRAFT;
-    rest = after_id(name, "data-", id);
-    if (rest && rest[0] == '-' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789")])
+    if (ends(after_number(name, "data-", id), ""))
         return NAME_DATA;
+    const char *rest = after_number(name, "receipts-", id);
+    if (ends(rest, "") || ends(rest, ".tmp"))
+        return NAME_RECEIPTS;
+    if (name[0] == '.' || !strcmp(name, "lost+found"))
+        return NAME_CLUTTER;
     return strcmp(name, "manifest") ? NAME_FOREIGN : NAME_MANIFEST;
 }
 
-const char *names_next(const struct buffer *names, const char *name)
+int64_t name_published_receipts(const char *name, uint64_t id)
 {
-    const char *next = name ? name + strlen(name) + 1 : names->data;
-    return next && next < (const char *)names->data + names->size ? next : NULL;
+    uint64_t found;
+    return ends(after_number(name, "receipts-", &found), "") && found == id
+               ? strtoll(strrchr(name, '-') + 1, NULL, 10)
+               : -1;
 }
 
 bool names_have(const struct buffer *names, enum name_kind kind)

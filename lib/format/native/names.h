@@ -4,7 +4,14 @@
 
 #include "os/directory.h"
 
-enum name_kind { NAME_FOREIGN, NAME_MANIFEST, NAME_DRAFT, NAME_DATA };
+enum name_kind {
+    NAME_FOREIGN,
+    NAME_CLUTTER, /* what file managers, NFS and mkfs leave in a directory that seems empty */
+    NAME_MANIFEST,
+    NAME_DRAFT,
+    NAME_DATA,
+    NAME_RECEIPTS
+};
 
 /* "manifest" */
 struct path name_manifest(const char *directory);
@@ -12,11 +19,13 @@ struct path name_manifest(const char *directory);
 struct path name_draft(const char *directory, uint64_t id);
 /* "data-ID-NUMBER" */
 struct path name_data(const char *directory, uint64_t id, int64_t number);
-/* Sets `*id` for a draft or a data file. */
+/* "receipts-ID-NUMBER", and until they are published, with ".tmp" */
+struct path name_receipts(const char *directory, uint64_t id, int64_t number, bool published);
+/* Sets `*id` for the kinds that have one. */
 enum name_kind name_classify(const char *name, uint64_t *id);
-
-/* For a directory's listing. The name after `name`, the first for NULL, and NULL after the last. */
-const char *names_next(const struct buffer *names, const char *name);
+/* The number of this save's published receipts, or -1 for any other name. */
+int64_t name_published_receipts(const char *name, uint64_t id);
+/* For a directory's listing. */
 bool names_have(const struct buffer *names, enum name_kind kind);
 
 #endif

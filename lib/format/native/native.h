@@ -9,4 +9,11 @@
 extern const struct reader_methods native_reader_methods;
 extern const struct writer_methods native_writer_methods;
 
+/* In examine.c. */
+cairn_status native_examine(file_system *files, const char *path, bool closely,
+                            struct format_findings *findings);
+/* The manifest could not be opened. Programs take CAIRN_ERR_NOT_FOUND as leave to start afresh, and
+ * then save over what is there, so that answer is only for where there never was a checkpoint. */
+cairn_status native_explain_absence(file_system *files, const char *path);
+
 #endif

@@ -26,43 +26,18 @@ struct native_reader {
     struct open_table *tables;
 };
 
-/* The manifest could not be opened. Programs take CAIRN_ERR_NOT_FOUND as leave to start afresh, and
- * then save over what is there, so that answer is only for where there never was a checkpoint. */
-static cairn_status explain_absence(file_system *files, const char *path)
-{
-    struct buffer names = {0};
-    const int result = files->list(files, path, &names);
-    const bool has_manifest = result == 0 && names_have(&names, NAME_MANIFEST);
-    const bool has_data = result == 0 && names_have(&names, NAME_DATA);
-    const bool has_draft = result == 0 && names_have(&names, NAME_DRAFT);
-    buffer_free(&names);
-    if (result < 0 && result != -ENOENT && result != -ENOTDIR)
-        return error_system(-result, "listing %s", path);
-    if (has_manifest)
-        return error_set(CAIRN_ERR_IO, "%s lists a manifest that cannot be opened", path);
-    if (has_data && !has_draft)
-        return error_set(
-            CAIRN_ERR_CORRUPT,
-            "%s has data files but no manifest: finish copying it, or remove it to start afresh",
-            path);
-    return error_set(CAIRN_ERR_NOT_FOUND, "no checkpoint at %s: %s", path,
-                     result == -ENOENT    ? "there is no such directory"
-                     : result == -ENOTDIR ? "a checkpoint is a directory, and this is not"
-                     : has_draft          ? "a save there has not finished"
-                                          : "it has no manifest");
-}
-
 static cairn_status native_describe(file_system *files, const char *path,
                                     struct buffer *description)
 {
     cairn_status status = manifest_read_start(files, path, description);
     if (status != CAIRN_ERR_NOT_FOUND)
         return status;
-    status = explain_absence(files, path);
+    status = native_explain_absence(files, path);
+    if (status != CAIRN_ERR_IO)
+        return status;
     /* Listing the directory has refreshed what NFS remembers of it. */
-    if (status == CAIRN_ERR_IO && !manifest_read_start(files, path, description))
-        return CAIRN_OK;
-    return status;
+    status = manifest_read_start(files, path, description);
+    return status == CAIRN_ERR_NOT_FOUND ? native_explain_absence(files, path) : status;
 }
 
 static cairn_status fetch_chunks(struct metadata *metadata, struct chunk_list *list, size_t page)
@@ -240,5 +215,6 @@ static void native_close(struct format_reader *base)
 }
 
 const struct reader_methods native_reader_methods = {
-    native_describe, native_open, native_locate, native_audit, native_replaced, native_close,
+    native_examine, native_describe, native_open,  native_locate,
+    native_audit,   native_replaced, native_close,
 };

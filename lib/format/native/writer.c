@@ -6,7 +6,9 @@
 
 #include "format/native/commit.h"
 #include "format/native/manifest.h"
+#include "format/native/receipts.h"
 #include "format/native/table.h"
+#include "os/random.h"
 
 #include <stdlib.h>
 
@@ -19,6 +21,7 @@ struct format_writer {
     struct write_target target;
     struct part part;
     struct commit commit;
+    struct receipts collected;
 };
 
 static struct format_writer *native_begin(const struct format_save *save)
@@ -27,7 +30,7 @@ static struct format_writer *native_begin(const struct format_save *save)
     if (!writer)
         return NULL;
     writer->save = save;
-    writer->target = (struct write_target){.marks = save->marks, .shared = save->file_shared};
+    writer->target = (struct write_target){.marks = save->marks, .shared = save->file_sharers > 1};
     writer->commit.files = save->pipeline->files;
     writer->commit.directory = save->path;
     writer->commit.id = save->id;
@@ -64,8 +67,10 @@ static cairn_status native_place(struct format_writer *writer, const struct stat
 
 /* A directory of the same name is not enough: on a disk of its own, this node's data would never be
  * part of the checkpoint. Only seeing this save's draft shows that it is the same directory. */
-static cairn_status create_data_file(struct format_writer *writer)
+static cairn_status native_create(struct format_writer *writer)
 {
+    if (writer->items.size == 0)
+        return CAIRN_OK;
     const struct format_save *save = writer->save;
     file_system *files = save->pipeline->files;
     const struct path draft_path = name_draft(save->path, save->id);
@@ -77,7 +82,7 @@ static cairn_status create_data_file(struct format_writer *writer)
     writer->data_path = name_data(save->path, save->id, save->file_number);
     if (!status)
         status = file_open_patiently(&writer->target.file, files, writer->data_path.text,
-                                     save->file_shared ? OPEN_WRITE : OPEN_CREATE);
+                                     writer->target.shared ? OPEN_WRITE : OPEN_CREATE);
     if (status == CAIRN_ERR_NOT_FOUND)
         return error_set(
             CAIRN_ERR_IO,
@@ -123,10 +128,8 @@ static cairn_status native_write(struct format_writer *writer, struct pipeline_t
     const size_t count = writer->items.size / sizeof(struct write_item);
     if (count == 0)
         return CAIRN_OK;
-    cairn_status status = create_data_file(writer);
-    if (!status)
-        status = writer_run(save->pipeline, save->options, save->chain, writer->items.data, count,
-                            &writer->target, tally);
+    cairn_status status = writer_run(save->pipeline, save->options, save->chain, writer->items.data,
+                                     count, &writer->target, tally);
     if (!status)
         status = write_table(writer, count, tally);
     if (status)
@@ -141,6 +144,16 @@ static cairn_status native_seal(struct format_writer *writer, struct buffer *rec
     part_put(receipt, &writer->part);
     buffer_put_string(receipt, writer->values.data, writer->values.size);
     return status ? status : buffer_status(receipt);
+}
+
+static void native_publish(struct format_writer *writer, const struct buffer *receipt)
+{
+    receipts_publish(writer->save, receipt);
+}
+
+static bool native_collect(struct format_writer *writer, struct buffer *receipts)
+{
+    return receipts_collect(writer->save, &writer->collected, receipts);
 }
 
 static void take_values(struct metadata *metadata, struct span values)
@@ -196,19 +209,27 @@ static cairn_status native_commit(struct format_writer *writer, struct metadata 
 
 static void native_abandon(struct format_writer *writer)
 {
+    file_close(&writer->target.file);
     commit_abandon(&writer->commit);
 }
 
 static void native_end(struct format_writer *writer)
 {
     file_close(&writer->target.file);
+    file_close(&writer->commit.draft);
     arena_free(&writer->arena);
+    arena_free(&writer->collected.arena);
     buffer_free(&writer->items);
     buffer_free(&writer->values);
     free(writer);
 }
 
+static void native_remove(file_system *files, const char *path, enum removal removal, bool sync)
+{
+    commit_remove(&(struct commit){files, path, random_identifier(), sync}, removal);
+}
+
 const struct writer_methods native_writer_methods = {
-    native_begin, native_prepare, native_place,   native_write,
-    native_seal,  native_commit,  native_abandon, native_end,
+    native_begin,   native_prepare, native_place,  native_create,  native_write, native_seal,
+    native_publish, native_collect, native_commit, native_abandon, native_end,   native_remove,
 };

@@ -1,0 +1,40 @@
+#!/bin/bash
+# Runs the heat solver in a chain of allocations. Submit it once, from where the programs are:
+#
+#   sbatch requeue.sbatch DIRECTORY [CELLS [STEPS [EVERY]]]
+#
+# Shortly before its time limit Slurm signals the ranks, which save and stop, and the job puts itself
+# back in the queue. After a preemption or a node's failure Slurm requeues it; after anything else,
+# submit it again. Each time it carries on from the newest sound checkpoint, on the ranks that it has.
+#
+#SBATCH --job-name=heat
+#SBATCH --ntasks=4
+#SBATCH --time=12:00:00
+#SBATCH --requeue
+#SBATCH --open-mode=append
+#SBATCH --output=heat-%j.log
+# Allow for a step and a save, and for Slurm's signal coming up to a minute early. With "B:" it would
+# go to this script, and not to the ranks.
+#SBATCH --signal=USR1@300
+set -uo pipefail
+
+STOPPED_EARLY=75 # the solver's exit status when it has saved, and has more to do
+
+# Slurm sets this itself from version 23.02 on. With it the series stops in time even if no signal
+# comes, allowing for how long its saves and steps have taken.
+if [ -z "${SLURM_JOB_END_TIME:-}" ]; then
+    end=$(SLURM_TIME_FORMAT=%s squeue --noheader --job "$SLURM_JOB_ID" --format %e)
+    [[ $end =~ ^[0-9]+$ ]] && export SLURM_JOB_END_TIME=$end
+fi
+export CAIRN_OPTIONS="signal=USR1+TERM,async=true,log=summary,${CAIRN_OPTIONS:-}"
+
+# On a preemption or a cancellation the ranks get TERM too, and this script must outlive their save.
+ended_by_slurm=
+trap 'ended_by_slurm=yes' TERM
+
+srun ./heat "$@"
+status=$?
+if [ "$status" = "$STOPPED_EARLY" ] && [ -z "$ended_by_slurm" ]; then
+    scontrol requeue "$SLURM_JOB_ID"
+fi
+exit "$status"

@@ -1,0 +1,18 @@
+/* Numbers, sizes and times as people write them. Each returns false unless all the text is one. */
+#ifndef CAIRN_BASE_QUANTITY_H
+#define CAIRN_BASE_QUANTITY_H
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+enum { MICROSECONDS = 1000000 /* in a second */ };
+
+bool quantity_integer(struct span text, int64_t *value);
+/* "64MiB", "1.5 GB" */
+bool quantity_bytes(struct span text, int64_t *bytes);
+/* "90s", "1h30m", and as Slurm has them, "12:00:00" and "1-00:00:00". Programs differ on what "90"
+ * and "12:00" mean, so those are refused. */
+bool quantity_time(struct span text, int64_t *microseconds);
+
+#endif

@@ -1,0 +1,211 @@
+#include "runtime/background.h"
+
+#include "os/clock.h"
+#include "os/helper.h"
+#include "pipeline/snapshot.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* What a context keeps from one background save to the next. While there is a `job`, the helper
+ * owns it, the report, and the context's pipeline and plan cache. */
+struct background {
+    struct helper *helper;
+    struct snapshot snapshot;
+    struct save_job *job;
+    cairn_report report;
+    double started;
+    _Atomic double sealed; /* when, or 0 */
+    atomic_bool orphaned;  /* MPI is ending, so no wait will follow */
+    struct comm_farewell farewell;
+};
+
+/* Seconds for which rank 0 of an orphaned save waits for the others, beyond twice its own time. */
+#define PATIENCE 20.0
+
+/* MPI_Finalize takes away the memory that ranks share, and the program is about to end. */
+static void see_it_through(void *argument)
+{
+    struct background *background = argument;
+    background->orphaned = true;
+    if (background->job)
+        (void)helper_finish(background->helper);
+}
+
+static cairn_status add_chunk(void *snapshot, const struct state_item *item,
+                              const struct view *view)
+{
+    return snapshot_add(snapshot, item, view);
+}
+
+static bool find_room(const struct save_job *job)
+{
+    cairn_context *context = job->context;
+    if (!context->background && !(context->background = calloc(1, sizeof *context->background)))
+        return false;
+    struct background *background = context->background;
+    if (!background->helper && !(background->helper = helper_new(&context->pipeline.processors)))
+        return false;
+    background->farewell = (struct comm_farewell){see_it_through, background};
+    snapshot_clear(&background->snapshot);
+    return !comm_on_finalize(job->comm, &background->farewell) &&
+           !save_visit_chunks(job, add_chunk, &background->snapshot) &&
+           !snapshot_reserve(&background->snapshot);
+}
+
+cairn_status background_reserve(struct save_job *job, cairn_status status, bool *ready)
+{
+    bool lacking = status || job->terms.options.threads == 0 || !find_room(job);
+    status = comm_agree_any(job->comm, status, &lacking);
+    *ready = !status && !lacking;
+    return status;
+}
+
+/* Adds the time since the last phase ended to `*phase`, a field of the report. */
+static void end_phase(struct background *background, double *phase)
+{
+    const double seconds = clock_now() - background->started;
+    *phase += seconds - background->report.seconds;
+    background->report.seconds = seconds;
+}
+
+/* Returns whether to look again. */
+static bool keep_watch(struct background *background)
+{
+    /* A nap is a small share of the wait so far, so it delays the commit by that share at most. */
+    const double waited = clock_now() - background->sealed;
+    const double nap = fmin(5, 1e-3 + waited / 8);
+    if (helper_nap(background->helper, nap))
+        return true;
+    if (!background->orphaned || waited > PATIENCE + 2 * background->report.seconds)
+        return false;
+    clock_sleep(nap);
+    return true;
+}
+
+static cairn_status commit_when_all_are_done(struct background *background)
+{
+    struct save_job *job = background->job;
+    while (!job->format->collect(job->writer, &job->receipts))
+        if (!keep_watch(background))
+            return CAIRN_OK;
+    end_phase(background, &background->report.sync_seconds);
+    cairn_status status = buffer_status(&job->receipts);
+    if (!status)
+        status = save_commit(job);
+    end_phase(background, &background->report.commit_seconds);
+    return status;
+}
+
+static cairn_status write_and_commit(void *argument)
+{
+    struct background *background = argument;
+    struct save_job *job = background->job;
+    struct pipeline_tally tally = {0};
+    cairn_status status = job->format->write(job->writer, &tally);
+    end_phase(background, &background->report.transfer_seconds);
+    operation_tally(&background->report, &tally);
+    if (!status)
+        status = job->format->seal(job->writer, &job->receipts);
+    end_phase(background, &background->report.sync_seconds);
+    background->sealed = clock_now();
+    if (status)
+        return status;
+    job->format->publish(job->writer, &job->receipts);
+    return job->save.rank == 0 ? commit_when_all_are_done(background) : CAIRN_OK;
+}
+
+/* Rank 0's helper waits for the directory's syncs meanwhile. */
+static cairn_status take_snapshot(struct background *background, struct save_job *job)
+{
+    struct snapshot *snapshot = &background->snapshot;
+    if (job->save.rank == 0)
+        helper_start(background->helper, save_prepare, job);
+    cairn_status status = snapshot_take(snapshot, &job->context->pipeline, &job->terms.options);
+    operation_phase(job->context, &job->context->report.transfer_seconds);
+    const cairn_status prepared =
+        job->save.rank == 0 ? helper_finish(background->helper) : CAIRN_OK;
+    status = prepared ? prepared : status;
+    for (size_t i = 0; !status && i < snapshot_count(snapshot); i++)
+        status = save_place(job, snapshot_at(snapshot, i)->item, &snapshot_at(snapshot, i)->view);
+    return status;
+}
+
+cairn_status background_start(struct save_job *job)
+{
+    cairn_context *context = job->context;
+    struct background *background = context->background;
+    operation_phase(context, &context->report.plan_seconds);
+    cairn_status status = comm_agree(job->comm, take_snapshot(background, job));
+    if (!status)
+        status = comm_agree(job->comm, job->format->create(job->writer));
+    if (status)
+        return save_conclude(job, status);
+    operation_phase(context, &context->report.open_seconds);
+
+    job->state = NULL;
+    background->job = job;
+    background->report = context->report;
+    background->report.stalled_seconds = context->report.seconds;
+    background->started = context->started;
+    background->sealed = 0;
+    helper_start(background->helper, write_and_commit, background);
+    return CAIRN_OK;
+}
+
+bool background_under_way(const cairn_context *context)
+{
+    return context->background && context->background->job;
+}
+
+double background_seconds(const cairn_context *context)
+{
+    if (!background_under_way(context))
+        return 0;
+    const double sealed = context->background->sealed;
+    return (sealed > 0 ? sealed : clock_now()) - context->background->started;
+}
+
+cairn_status background_finish(cairn_context *context)
+{
+    if (!background_under_way(context))
+        return CAIRN_OK;
+    struct background *background = context->background;
+    struct save_job *job = background->job;
+    const struct path given = job->given;
+    cairn_status status = helper_finish(background->helper);
+    background->job = NULL;
+
+    /* The clock goes on from where the helper left it. */
+    context->report = background->report;
+    context->phase_started = clock_now();
+    context->started = context->phase_started - context->report.seconds;
+    bool committed = job->committed;
+    status = comm_agree_any(job->comm, status, &committed);
+    if (!committed)
+        status = comm_gather(job->comm, status, &job->receipts, NULL);
+    operation_phase(context, &context->report.sync_seconds);
+    status = save_conclude(job, status);
+    return status ? comm_restate(&context->comm,
+                                 error_set(status, "the background save to %s failed: %s",
+                                           given.text, cairn_last_error()))
+                  : CAIRN_OK;
+}
+
+void background_free(cairn_context *context)
+{
+    struct background *background = context->background;
+    if (!background)
+        return;
+    see_it_through(background);
+    save_free(background->job);
+    helper_free(background->helper);
+    snapshot_free(&background->snapshot);
+    free(background);
+    context->background = NULL;
+}
+
+cairn_status cairn_wait(cairn_context *context)
+{
+    return context ? operation_meet(context, CAIRN_OK, "cairn_wait", "") : context_missing();
+}

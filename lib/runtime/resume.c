@@ -1,0 +1,185 @@
+/* Finds the newest sound step of a series, by trying each in turn.
+ *
+ * Only damage is a reason to try an older one. Any other failure might pass, or is the program's,
+ * and to go back for it would throw away work. */
+#include "runtime/series.h"
+
+#include "os/clock.h"
+#include "runtime/checkpoint.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct resume_job {
+    cairn_series *series;
+    struct comm *comm;
+    const char *call;
+    cairn_restore_fn *restore;
+    void *user;
+    struct buffer steps;
+    int damaged;
+    char first_damage[ERROR_MESSAGE_SIZE / 2];
+};
+
+/* Ranks that are still in the callback may make any number of collective calls. Each of those fails
+ * when it meets the ranks that are here, which then wait again. */
+static cairn_status rejoin(struct comm *comm, cairn_status status)
+{
+    char message[ERROR_MESSAGE_SIZE];
+    for (;;) {
+        snprintf(message, sizeof message, "%s", cairn_last_error());
+        const cairn_status agreed =
+            comm_begin(comm, status, "nothing more in its restore function", "");
+        if (!comm->strayed)
+            return agreed;
+        status = status ? error_set(status, "%s", message) : agreed;
+    }
+}
+
+static cairn_status call_back(const struct resume_job *job, cairn_checkpoint *checkpoint)
+{
+    error_format("%s", "");
+    cairn_status status = job->restore(checkpoint, job->user);
+    /* Memory is undefined after a read that met damage, whatever the callback made of that. */
+    if (checkpoint->damage && status != CAIRN_ERR_CORRUPT)
+        status = error_set(CAIRN_ERR_CORRUPT, "%s", checkpoint->damage);
+    else if ((unsigned)status > CAIRN_ERR_MPI)
+        status = error_set(CAIRN_ERR_ARGUMENT,
+                           "the restore function returned %d, which is no status", (int)status);
+    else if (status && !*cairn_last_error())
+        error_format("the restore function returned %s", cairn_status_name(status));
+    return rejoin(job->comm, status);
+}
+
+/* Sets `*found` unless no save has finished at the step. */
+static cairn_status try_step(const struct resume_job *job, size_t index, bool *found)
+{
+    const cairn_series *series = job->series;
+    const struct step step = steps_at(&job->steps, index);
+    cairn_checkpoint checkpoint = {
+        .context = series->context,
+        .options = series->options,
+        .given = step_path(series->given.text, step),
+        .path = step_path(series->next.directory.text, step),
+        .lent = true,
+        .has_fallback = index > 0,
+    };
+    cairn_status status = checkpoint_begin(&checkpoint, CAIRN_OK, job->call, checkpoint.path.text);
+    status = comm_agree(job->comm, status ? status : checkpoint_publish(&checkpoint));
+    *found = status != CAIRN_ERR_NOT_FOUND;
+    if (!status)
+        status = call_back(job, &checkpoint);
+    checkpoint_release(&checkpoint);
+    return *found ? status : CAIRN_OK;
+}
+
+/* Work is being thrown away, so this is said whatever the option `log`. */
+static void note_damage(struct resume_job *job, struct step step)
+{
+    char shown[ERROR_MESSAGE_SIZE];
+    if (job->damaged++ == 0)
+        text_append(job->first_damage, sizeof job->first_damage, "step %" PRId64 " is damaged: %s",
+                    step.number, cairn_last_error());
+    text_escape(step_path(job->series->given.text, step).text, shown, sizeof shown);
+    if (job->comm->all.rank == 0)
+        fprintf(stderr, "cairn: passing over %s, which is damaged: %s\n", shown,
+                cairn_last_error());
+}
+
+/* Keeps the steps that the option `resume` allows. Sets `*later` if it rules out a finished one. */
+static cairn_status list_candidates(struct resume_job *job, bool *later)
+{
+    file_system *files = job->series->context->pipeline.files;
+    const char *directory = job->series->next.directory.text;
+    struct buffer all = {0};
+    cairn_status status = steps_list(files, directory, &all);
+    for (size_t i = 0; !status && i < steps_count(&all); i++) {
+        const struct step step = steps_at(&all, i);
+        struct format_findings findings = {CAIRN_STEP_COMPLETE};
+        if (!step.aside && step.number <= job->series->options.resume)
+            buffer_put(&job->steps, &step, sizeof step);
+        else if (!step.aside && !*later)
+            *later =
+                steps_examine(files, directory, step, false, &findings) != CAIRN_ERR_NOT_FOUND &&
+                findings.condition != CAIRN_STEP_UNFINISHED;
+    }
+    buffer_free(&all);
+    return status ? status : buffer_status(&job->steps);
+}
+
+static cairn_status go_back(struct resume_job *job, bool later, int64_t *resumed)
+{
+    const char *directory = job->series->given.text;
+    for (size_t i = steps_count(&job->steps); i-- > 0;) {
+        const struct step step = steps_at(&job->steps, i);
+        bool found;
+        const cairn_status status = try_step(job, i, &found);
+        if (status == CAIRN_ERR_CORRUPT) {
+            note_damage(job, step);
+        } else if (status) {
+            return error_set(status, "resuming from %s: %s%s%s", step_path(directory, step).text,
+                             cairn_last_error(), job->damaged ? "; and " : "", job->first_damage);
+        } else if (found) {
+            *resumed = step.number;
+            error_format("%s", job->first_damage);
+            return CAIRN_OK;
+        }
+    }
+    if (job->damaged)
+        return error_set(CAIRN_ERR_CORRUPT, "%s has no sound step to resume from, of %d tried; %s",
+                         directory, job->damaged, job->first_damage);
+    if (later)
+        return error_set(CAIRN_ERR_NOT_FOUND,
+                         "resume=%" PRId64 ", and %s has only later steps; cairn ls lists them",
+                         job->series->options.resume, directory);
+    return CAIRN_OK;
+}
+
+static cairn_status resume(cairn_series *series, cairn_status status, const char *call,
+                           cairn_restore_fn *restore, void *user, int64_t *step)
+{
+    int64_t resumed = -1;
+    bool later = false;
+    if (step)
+        *step = -1;
+    if (!series)
+        return series_missing();
+    struct resume_job job = {series, &series->context->comm, call, restore, user};
+    status = operation_meet(series->context, status || step ? status : error_pointer("step"), call,
+                            series->given.text);
+    if (status || !step || series->options.resume == RESUME_NONE)
+        return status;
+
+    const double began = clock_now();
+    if (job.comm->all.rank == 0)
+        status = list_candidates(&job, &later);
+    status = comm_agree_any(job.comm, status, &later);
+    status = comm_broadcast(job.comm, status, &job.steps);
+    if (!status)
+        status = go_back(&job, later, &resumed);
+    buffer_free(&job.steps);
+    if (resumed >= 0) {
+        *step = series->next.resumed = resumed;
+        series->next.first = true;
+        schedule_resumed(&series->schedule, resumed, began, clock_now());
+    }
+    return status;
+}
+
+static cairn_status read_state(cairn_checkpoint *checkpoint, void *state)
+{
+    return cairn_read(checkpoint, state);
+}
+
+cairn_status cairn_series_resume(cairn_series *series, cairn_state *state, int64_t *step)
+{
+    return resume(series, series ? state_check_load(state) : CAIRN_OK, "cairn_series_resume",
+                  read_state, state, step);
+}
+
+cairn_status cairn_series_resume_with(cairn_series *series, cairn_restore_fn *restore, void *user,
+                                      int64_t *step)
+{
+    return resume(series, restore ? CAIRN_OK : error_missing("restore function"),
+                  "cairn_series_resume_with", restore, user, step);
+}

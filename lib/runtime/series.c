@@ -1,0 +1,160 @@
+#include "runtime/series.h"
+
+#include "base/quantity.h"
+#include "os/clock.h"
+#include "os/signals.h"
+#include "runtime/background.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { LONGEST_DIRECTORY = PATH_MAX_GIVEN - 50 /* leaves room for a step's name */ };
+
+/* Rank 0's, which hold for all. Calendars differ between nodes, so the job's end is a distance. */
+struct terms {
+    struct options options;
+    double seconds_left;
+};
+
+static cairn_status read_job_end(struct terms *terms)
+{
+    const char *given = getenv("SLURM_JOB_END_TIME");
+    const struct span text = span_trim(span_of(given ? given : ""));
+    int64_t end = 0;
+    if (text.size > 0 && terms->options.walltime != TIME_NONE && !quantity_integer(text, &end))
+        return error_set(CAIRN_ERR_ARGUMENT,
+                         "SLURM_JOB_END_TIME is \"%s\", and should be seconds since 1970", given);
+    terms->seconds_left = end > 0 ? (double)end - clock_calendar() : (double)INFINITY;
+    return CAIRN_OK;
+}
+
+static cairn_status read_arguments(cairn_series *series, const char *directory, const char *options,
+                                   struct terms *terms)
+{
+    cairn_status status = path_clean(directory, &series->given);
+    if (!status && strlen(series->given.text) > LONGEST_DIRECTORY)
+        return error_set(CAIRN_ERR_LIMIT, "the path %.60s... is longer than %d bytes", directory,
+                         LONGEST_DIRECTORY);
+    if (!status)
+        status = options_parse(&terms->options, options);
+    if (!status)
+        status = options_parse_environment(&terms->options);
+    series->next = (struct steps_save){series->given, .resumed = STEP_MAX, .first = true};
+    path_anchor(&series->next.directory);
+    return status || series->context->comm.all.rank > 0 ? status : read_job_end(terms);
+}
+
+/* A directory that cannot be a series fails the job at its start, and not at its first save. */
+static cairn_status check_directory(const cairn_series *series)
+{
+    struct buffer steps = {0};
+    cairn_status status = steps_list(series->context->pipeline.files, series->given.text, &steps);
+    buffer_free(&steps);
+    return status;
+}
+
+cairn_status cairn_series_open(cairn_context *context, const char *directory, const char *options,
+                               cairn_series **series)
+{
+    if (series)
+        *series = NULL;
+    if (!context)
+        return context_missing();
+    struct comm *comm = &context->comm;
+    struct terms terms = {context->options};
+    cairn_series *opened = series ? calloc(1, sizeof *opened) : NULL;
+    if (!opened)
+        return comm_begin(comm, series ? error_memory() : error_pointer("series"),
+                          "cairn_series_open", "");
+    opened->context = context;
+    cairn_status status = read_arguments(opened, directory, options, &terms);
+    const double now = clock_now();
+    status = comm_begin(comm, status, "cairn_series_open", opened->given.text);
+    if (!status && comm->all.rank == 0)
+        status = check_directory(opened);
+    status = comm_broadcast_bytes(comm, status, &terms, sizeof terms);
+    /* No rank may return, and let a signal be sent, before all are ready for it. */
+    const int64_t watched = status ? 0 : terms.options.signal;
+    opened->signals_seen = opened->signals_answered = signals_count(watched);
+    signals_watch(watched);
+    status = comm_agree(comm, status);
+    if (status) {
+        signals_release(watched);
+        free(opened);
+        return status;
+    }
+    opened->options = terms.options;
+    opened->schedule =
+        schedule_new(&terms.options, context->created, now + terms.seconds_left, clock_now());
+    *series = opened;
+    return CAIRN_OK;
+}
+
+cairn_status cairn_series_close(cairn_series *series)
+{
+    if (!series)
+        return CAIRN_OK;
+    cairn_status status =
+        operation_meet(series->context, CAIRN_OK, "cairn_series_close", series->given.text);
+    signals_release(series->options.signal);
+    buffer_free(&series->steps);
+    free(series);
+    return status;
+}
+
+static cairn_status check_step(int64_t step)
+{
+    if (step < 0 || step > STEP_MAX)
+        return error_set(CAIRN_ERR_ARGUMENT,
+                         "the step is %" PRId64 ", and must be from 0 to 10^18 - 1", step);
+    return CAIRN_OK;
+}
+
+cairn_status cairn_series_due(cairn_series *series, int64_t step, cairn_due *due)
+{
+    if (due)
+        *due = CAIRN_NOT_DUE;
+    if (!series)
+        return series_missing();
+    cairn_context *context = series->context;
+    int answer = (int)schedule_ask(&series->schedule, step, clock_now(),
+                                   fmax(context->longest_save, background_seconds(context)),
+                                   background_under_way(context));
+    series->signals_seen = signals_count(series->options.signal);
+    if (series->signals_seen != series->signals_answered)
+        answer = CAIRN_DUE_THEN_STOP;
+    cairn_status status = comm_begin_highest(
+        &context->comm, due ? check_step(step) : error_pointer("answer"), "cairn_series_due",
+        step_path(series->given.text, (struct step){step}).text, &answer);
+    if (!status && due) {
+        *due = (cairn_due)answer;
+        series->stopping = *due == CAIRN_DUE_THEN_STOP;
+    }
+    return status;
+}
+
+cairn_status cairn_series_save(cairn_series *series, const cairn_state *state, int64_t step)
+{
+    if (!series)
+        return series_missing();
+    const double began = clock_now();
+    struct save_job *job = save_new(series->context, state);
+    series->next.step = step;
+    if (job) {
+        job->terms.options = series->options;
+        job->given = step_path(series->given.text, (struct step){step});
+        job->path = step_path(series->next.directory.text, (struct step){step});
+        job->in_series = true;
+        job->series = series->next;
+    }
+    cairn_status status = save_run(series->context, job, job ? check_step(step) : CAIRN_ERR_MEMORY,
+                                   "cairn_series_save", series->options.async && !series->stopping);
+    schedule_saved(&series->schedule, status ? -1 : step, began, clock_now());
+    if (!status) {
+        series->next.first = false;
+        series->next.resumed = STEP_MAX;
+        series->signals_answered = series->signals_seen;
+    }
+    return status;
+}
