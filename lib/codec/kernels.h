@@ -66,9 +66,9 @@ struct kernels {
      * lines that are about to be overwritten. Pitches are bytes between rows. */
     void (*stream)(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t rows,
                    size_t size);
-    /* Copies the rows, as `stream` does if asked, and returns the checksum of them all in turn. It
-     * is worked out while the copy waits for memory. */
-    uint64_t (*copy_and_checksum)(const struct rows *rows, bool streaming);
+    /* Copies the rows, as `stream` does if asked, and returns their checksum. On one side they lie
+     * in order with no gaps, from `packed` on. */
+    uint64_t (*copy_and_checksum)(const struct rows *rows, const char *packed, bool streaming);
     /* Word j of row i in `to` becomes word i of row j in `from`. */
     void (*transpose)(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
                       int64_t to_rows, int64_t from_rows, size_t width);

@@ -187,40 +187,34 @@ static size_t spread(const uint8_t *bitmap, const uint8_t *kept, size_t availabl
     return rest == SIZE_MAX ? SIZE_MAX : taken + rest;
 }
 
-/* Only whole lines can bypass the cache. The ends of a row share theirs with a halo, so they are
- * fetched some rows ahead. */
-ALWAYS_INLINE void stream_piece(char *to, const char *from, size_t size, const char *to_ahead,
-                                const char *from_ahead)
+ALWAYS_INLINE void stream_line(char *to, const char *from)
 {
-    enum { LINE = 64 };
-    const size_t head = -(uintptr_t)to % LINE < size ? -(uintptr_t)to % LINE : size;
-    const size_t tail = size - (size - head) % LINE;
-    (void)from_ahead;
-    if ((uintptr_t)to_ahead % LINE)
-        __builtin_prefetch(to_ahead, 1);
-    if ((uintptr_t)(to_ahead + size) % LINE)
-        __builtin_prefetch(to_ahead + size - 1, 1);
-    for (size_t at = head; at < tail; at += 32)
-        _mm256_stream_si256((void *)(to + at), _mm256_loadu_si256((const void *)(from + at)));
-    memcpy(to, from, head);
-    memcpy(to + tail, from + tail, size - tail);
+    const __m256i low = _mm256_loadu_si256((const void *)from);
+    const __m256i high = _mm256_loadu_si256((const void *)(from + 32));
+    _mm256_stream_si256((void *)to, low);
+    _mm256_stream_si256((void *)(to + 32), high);
+}
+
+/* gcc would move 16 bytes at a time. */
+ALWAYS_INLINE void move_line(char *to, const char *from)
+{
+    _mm256_store_si256((void *)to, _mm256_loadu_si256((const void *)from));
+    _mm256_store_si256((void *)(to + 32), _mm256_loadu_si256((const void *)(from + 32)));
 }
 
 static void stream(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t rows,
                    size_t size)
 {
-    enum { AHEAD = 4 };
-    for (int64_t i = 0; i < rows; i++)
-        stream_piece(to + i * to_pitch, from + i * from_pitch, size,
-                     to + (i + AHEAD < rows ? i + AHEAD : i) * to_pitch, NULL);
+    copy_rows(&(struct rows){to, from, size, {1, rows}, {0, to_pitch}, {0, from_pitch}},
+              stream_line, NULL, from);
     _mm_sfence();
 }
 
-static uint64_t copy_and_checksum(const struct rows *rows, bool streaming)
+static uint64_t copy_and_checksum(const struct rows *rows, const char *packed, bool streaming)
 {
     if (!streaming)
-        return copy_and_checksum_rows(rows, copy_piece);
-    const uint64_t sum = copy_and_checksum_rows(rows, stream_piece);
+        return copy_and_checksum_rows(rows, packed, move_line);
+    const uint64_t sum = copy_and_checksum_rows(rows, packed, stream_line);
     _mm_sfence();
     return sum;
 }

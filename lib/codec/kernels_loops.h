@@ -53,6 +53,8 @@
 #define NAMED(name) name##_8
 #include "codec/kernels_words.h"
 
+#include "codec/kernels_copy.h"
+
 static uint64_t checksum(const void *data, size_t size)
 {
     return XXH3_64bits(data, size);
@@ -104,43 +106,6 @@ ALWAYS_INLINE void join_words(const uint8_t *const *planes, size_t first, size_t
     for (size_t i = first; i < end; i++)
         for (size_t k = 0; k < width; k++)
             words[i * width + k] = from[k][i];
-}
-
-/* Copies `size` bytes. Those as far on as the two `ahead` addresses will be copied soon. */
-typedef void piece_fn(char *to, const char *from, size_t size, const char *to_ahead,
-                      const char *from_ahead);
-
-ALWAYS_INLINE uint64_t copy_and_checksum_rows(const struct rows *rows, piece_fn *copy)
-{
-    enum { PIECE = 2048, AHEAD = 4 };
-    XXH3_state_t state;
-    XXH3_INITSTATE(&state);
-    XXH3_64bits_reset(&state);
-    for (int64_t plane = 0; plane < rows->counts[0]; plane++) {
-        for (int64_t row = 0; row < rows->counts[1]; row++) {
-            char *to = rows->to + plane * rows->to_pitches[0] + row * rows->to_pitches[1];
-            const char *from =
-                rows->from + plane * rows->from_pitches[0] + row * rows->from_pitches[1];
-            const int64_t ahead = row + AHEAD < rows->counts[1] ? AHEAD : 0;
-            for (size_t at = 0, size; at < rows->size; at += size) {
-                size = rows->size - at < 2 * (size_t)PIECE ? rows->size - at
-                                                           : PIECE - (uintptr_t)(to + at) % 64;
-                copy(to + at, from + at, size, to + at + ahead * rows->to_pitches[1],
-                     from + at + ahead * rows->from_pitches[1]);
-                XXH3_64bits_update(&state, from + at, size);
-            }
-        }
-    }
-    return XXH3_64bits_digest(&state);
-}
-
-ALWAYS_INLINE void copy_piece(char *to, const char *from, size_t size, const char *to_ahead,
-                              const char *from_ahead)
-{
-    (void)to_ahead;
-    memcpy(to, from, size);
-    for (size_t at = 0; from_ahead != from && at < size; at += 64)
-        __builtin_prefetch(from_ahead + at);
 }
 
 static size_t squeeze_bytes(const uint8_t *bytes, size_t count, uint8_t *bitmap, uint8_t *kept)

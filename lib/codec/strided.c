@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_INLINED = 256, SHORTEST_STREAMED = 512, SMALLEST_FUSED = 32768 };
+enum { LONGEST_INLINED = 256, SHORTEST_STREAMED = 512 };
 
 struct axis {
     int64_t size;
@@ -224,12 +224,12 @@ static uint64_t copy_and_checksum(const struct kernels *kernels, struct region r
     plan_loops(region, to, from, &loops);
     char *target = view_address(to, region.ndim, region.box);
     const char *source = view_address(from, region.ndim, region.box);
-    const size_t size = (size_t)box_cells(region.ndim, region.box) * region.element_size;
     const bool in_order =
         packed == to || loops.count != 2 || loops.axes[0].from > loops.axes[1].from;
-    if (size < SMALLEST_FUSED || loops.count > 2 || loops.run < SHORTEST_STREAMED || !in_order) {
+    if (loops.count > 2 || loops.run < SHORTEST_STREAMED || !in_order) {
         run_loops(kernels, &loops, target, source, region.streaming);
-        return kernels->checksum(packed->origin, size);
+        return kernels->checksum(packed->origin,
+                                 (size_t)box_cells(region.ndim, region.box) * region.element_size);
     }
     const struct axis inner = take_axis(&loops, loops.count - 1);
     const struct axis outer = take_axis(&loops, loops.count - 1);
@@ -241,7 +241,7 @@ static uint64_t copy_and_checksum(const struct kernels *kernels, struct region r
         {outer.to, inner.to},
         {outer.from, inner.from},
     };
-    return kernels->copy_and_checksum(&rows, region.streaming);
+    return kernels->copy_and_checksum(&rows, packed->origin, region.streaming);
 }
 
 uint64_t strided_gather_checksum(const struct kernels *kernels, struct region region, void *packed,

@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "os/thread.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,6 +25,8 @@ static void *serve(void *argument)
 {
     struct helper *helper = argument;
     topology_bind(&helper->processors);
+    /* It keeps its fair share, but does not take the core from the thread that wakes it. */
+    (void)pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(&helper->lock);
     while (!helper->closing) {
         if (!helper->work) {

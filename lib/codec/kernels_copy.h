@@ -1,0 +1,134 @@
+/* Copies rows, a cache line at a time, and can checksum them in the same loop: the arithmetic then
+ * runs while the copy waits for memory. kernels_loops.h includes this.
+ *
+ * xxHash's own streaming interface cannot be woven into a loop so finely, so this drives its steps
+ * for long inputs. They are not public, and so are used only in the versions known to have them. */
+
+enum { LINE = 64 };
+
+#if XXH_VERSION_NUMBER >= 801 && XXH_VERSION_NUMBER <= 803
+
+/* Only as whole vectors do the lanes stay in registers. */
+typedef uint64_t four_lanes __attribute__((vector_size(32), may_alias));
+
+struct running_sum {
+    four_lanes lanes[2];
+    const char *next;
+    size_t stripe; /* of the 16 between two scrambles */
+};
+
+ALWAYS_INLINE struct running_sum sum_begin(const char *packed)
+{
+    const uint64_t start[8] = XXH3_INIT_ACC;
+    return (struct running_sum){
+        {{start[0], start[1], start[2], start[3]}, {start[4], start[5], start[6], start[7]}}, packed, 0};
+}
+
+ALWAYS_INLINE void sum_step(struct running_sum *sum)
+{
+    XXH3_accumulate_512(sum->lanes, sum->next, XXH3_kSecret + 8 * sum->stripe);
+    sum->next += LINE;
+    if (++sum->stripe == 16) {
+        XXH3_scrambleAcc(sum->lanes, XXH3_kSecret + sizeof XXH3_kSecret - LINE);
+        sum->stripe = 0;
+    }
+}
+
+ALWAYS_INLINE uint64_t sum_end(struct running_sum *sum, const char *packed, size_t size)
+{
+    if (size <= XXH3_MIDSIZE_MAX)
+        return XXH3_64bits(packed, size);
+    while (packed + size - sum->next > LINE)
+        sum_step(sum);
+    _Alignas(64) uint64_t lanes[8];
+    *(four_lanes *)lanes = sum->lanes[0];
+    *(four_lanes *)(lanes + 4) = sum->lanes[1];
+    XXH3_accumulate_512(lanes, packed + size - LINE, XXH3_kSecret + sizeof XXH3_kSecret - LINE - 7);
+    return XXH3_mergeAccs(lanes, XXH3_kSecret + 11, size * XXH_PRIME64_1);
+}
+
+#else
+
+struct running_sum {
+    const char *next;
+};
+
+ALWAYS_INLINE struct running_sum sum_begin(const char *packed)
+{
+    return (struct running_sum){packed};
+}
+
+ALWAYS_INLINE void sum_step(struct running_sum *sum)
+{
+    sum->next += LINE;
+}
+
+ALWAYS_INLINE uint64_t sum_end(struct running_sum *sum, const char *packed, size_t size)
+{
+    (void)sum;
+    return XXH3_64bits(packed, size);
+}
+
+#endif
+
+/* `to` is the start of a line. */
+typedef void line_fn(char *to, const char *from);
+
+ALWAYS_INLINE void copy_line(char *to, const char *from)
+{
+    memcpy(to, from, LINE);
+}
+
+/* Copies one row, and prefetches on into the next. If there is a sum, `packed` is where the row
+ * lies among its bytes; it stays some lines behind, where a gather has written them. */
+ALWAYS_INLINE void copy_row(char *to, const char *from, size_t size, const char *next_from,
+                            line_fn *copy, struct running_sum *sum, const char *packed)
+{
+    enum { AHEAD = 8 * LINE, BEHIND = 4 * LINE };
+    const size_t head = -(uintptr_t)to % LINE < size ? -(uintptr_t)to % LINE : size;
+    const size_t tail = size - (size - head) % LINE;
+    if (head > 0)
+        memcpy(to, from, head);
+    while (sum && packed - sum->next > BEHIND)
+        sum_step(sum);
+    for (size_t at = head; at < tail; at += LINE) {
+        __builtin_prefetch(at + AHEAD < size ? from + at + AHEAD : next_from + (at + AHEAD - size));
+        copy(to + at, from + at);
+        if (sum && packed + at - sum->next >= BEHIND)
+            sum_step(sum);
+    }
+    if (tail < size)
+        memcpy(to + tail, from + tail, size - tail);
+}
+
+/* The ends of a row may share their lines with a halo, so those are fetched some rows ahead. */
+ALWAYS_INLINE void copy_rows(const struct rows *rows, line_fn *copy, struct running_sum *sum,
+                             const char *packed)
+{
+    enum { ROWS_AHEAD = 4 };
+    const struct rows own = *rows;
+    for (int64_t plane = 0; plane < own.counts[0]; plane++) {
+        for (int64_t row = 0; row < own.counts[1]; row++) {
+            char *to = own.to + plane * own.to_pitches[0] + row * own.to_pitches[1];
+            const char *from = own.from + plane * own.from_pitches[0] + row * own.from_pitches[1];
+            const char *later =
+                row + ROWS_AHEAD < own.counts[1] ? to + ROWS_AHEAD * own.to_pitches[1] : to;
+            if ((uintptr_t)later % LINE)
+                __builtin_prefetch(later, 1);
+            if ((uintptr_t)(later + own.size) % LINE)
+                __builtin_prefetch(later + own.size - 1, 1);
+            copy_row(to, from, own.size,
+                     from + (row + 1 < own.counts[1] ? own.from_pitches[1] : (int64_t)own.size),
+                     copy, sum, packed);
+            packed += sum ? own.size : 0;
+        }
+    }
+}
+
+ALWAYS_INLINE uint64_t copy_and_checksum_rows(const struct rows *rows, const char *packed,
+                                              line_fn *copy)
+{
+    struct running_sum sum = sum_begin(packed);
+    copy_rows(rows, copy, &sum, packed);
+    return sum_end(&sum, packed, rows->size * (size_t)(rows->counts[0] * rows->counts[1]));
+}
