@@ -20,13 +20,15 @@ set -uo pipefail
 
 STOPPED_EARLY=75 # the solver's exit status when it has saved, and has more to do
 
-# Slurm sets this itself from version 23.02 on. With it the series stops in time even if no signal
-# comes, allowing for how long its saves and steps have taken.
-if [ -z "${SLURM_JOB_END_TIME:-}" ]; then
-    end=$(SLURM_TIME_FORMAT=%s squeue --noheader --job "$SLURM_JOB_ID" --format %e)
-    [[ $end =~ ^[0-9]+$ ]] && export SLURM_JOB_END_TIME=$end
-fi
+# With this the series stops in time even if no signal comes. Slurm before 23.02 does not set it, and
+# passes on that of the job which submitted this one.
+unset SLURM_JOB_END_TIME
+end=$(SLURM_TIME_FORMAT=%s squeue --noheader --job "$SLURM_JOB_ID" --format %e)
+[[ $end =~ ^[0-9]+$ ]] && export SLURM_JOB_END_TIME=$end
+
 export CAIRN_OPTIONS="signal=USR1+TERM,async=true,log=summary,${CAIRN_OPTIONS:-}"
+# A job that was submitted with resume=STEP goes back once, and not each time that it is requeued.
+[ "${SLURM_RESTART_COUNT:-0}" = 0 ] || CAIRN_OPTIONS+=,resume=latest
 
 # On a preemption or a cancellation the ranks get TERM too, and this script must outlive their save.
 ended_by_slurm=

@@ -46,6 +46,19 @@ def is_running(pid: int) -> bool:
     return any(stat.rpartition(") ")[2][0] not in "ZX" for stat in threads)
 
 
+def kill(pids: list[int]) -> None:
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+
+
+def await_end(pids: list[int]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while any(map(is_running, pids)):
+        require(time.monotonic() < deadline, "a rank outlived its job")
+        time.sleep(0.01)
+
+
 class Soak:
     def __init__(self, programs: Path, work: Path, seed: int) -> None:
         self.programs = programs
@@ -55,6 +68,7 @@ class Soak:
         self.damaged: set[int] = set()
         self.tally: Counter[str] = Counter()
         self.peak_bytes = 0
+        self.streak = 0
 
     def heat(self, directory: Path, ranks: int, steps: int, every: int) -> list[str]:
         problem = [str(number) for number in (CELLS, steps, every)]
@@ -90,15 +104,16 @@ class Soak:
         ):
             assert launcher.stdout
             try:
+                if self.random.random() < 0.15:
+                    self.kill_while_starting(launcher, ranks)
+                    return
                 spoke = select.select([launcher.stdout], [], [], PATIENCE)[0]
                 first_line = launcher.stdout.readline() if spoke else "nothing"
                 pids = children(launcher.pid)
                 time.sleep(self.random.uniform(0, 0.5) ** 2)
                 alive = launcher.poll() is None and len(pids) == ranks
                 victims = pids if self.random.random() < 0.8 else pids[-1:]
-                for pid in victims:
-                    with contextlib.suppress(ProcessLookupError):
-                        os.kill(pid, signal.SIGKILL)
+                kill(victims)
                 launcher.communicate(timeout=PATIENCE)
             finally:
                 launcher.terminate()
@@ -109,11 +124,20 @@ class Soak:
             f"step {wanted} is the newest sound one, and the solver said: {first_line}",
         )
         require(not self.damaged or "passing over" in said, "the solver did not say why it went back")
-        deadline = time.monotonic() + PATIENCE
-        while any(map(is_running, pids)):
-            require(time.monotonic() < deadline, "a rank outlived its job")
-            time.sleep(0.01)
+        await_end(pids)
         self.tally[f"kills with async={in_background}"] += 1
+        if max(self.sound_steps(), default=0) > wanted:
+            self.tally[f"runs with async={in_background} that committed"] += 1
+
+    def kill_while_starting(self, launcher: subprocess.Popen[str], ranks: int) -> None:
+        """About when the ranks start MPI and resume."""
+        while len(pids := children(launcher.pid)) < ranks and launcher.poll() is None:
+            time.sleep(0.005)
+        time.sleep(self.random.uniform(0, 0.3))
+        kill(pids)
+        launcher.communicate(timeout=PATIENCE)
+        await_end(pids)
+        self.tally["kills while starting"] += 1
 
     def check_disk(self, newest_before: int) -> None:
         aside = list(self.series.glob("*.aside*"))
@@ -138,13 +162,12 @@ class Soak:
         victim = self.random.choice([directory / "manifest", *sorted(directory.glob("data-*"))])
         content = bytearray(victim.read_bytes())
         how = self.random.choice(["flip", "cut", "remove"])
-        if how == "flip":
-            content[self.random.randrange(100)] ^= 1 << self.random.randrange(8)
-        victim.write_bytes(content[: len(content) // 2] if how == "cut" else content)
-        if how == "remove" and victim.name != "manifest":
+        # A load does not read the padding that may follow a data file's first block.
+        place = self.random.randrange(len(content) if victim.name == "manifest" else 500)
+        content[place] ^= 1 << self.random.randrange(8)
+        victim.write_bytes(content[:place] if how == "cut" else content)
+        if how == "remove":
             victim.unlink()
-        elif how == "remove":
-            victim.write_bytes(b"")
         self.damaged.add(step)
         self.tally["steps damaged"] += 1
 
@@ -167,16 +190,18 @@ class Soak:
         return last
 
     def run(self, kills: int) -> None:
-        self.streak = 0
-        for kill in range(kills):
+        for done in range(kills):
             newest = max(self.sound_steps(), default=0)
             self.run_and_kill()
             self.check_disk(newest)
             # Each third of the way at least, so that a short run has some too.
-            now = self.random.random() < 0.1 or self.tally["steps damaged"] < 3 * kill // kills
+            now = self.random.random() < 0.1 or self.tally["steps damaged"] < 3 * done // kills
             if now and not self.damaged and len(self.sound_steps()) > 1:
                 self.damage_newest()
         last = self.finish()
+        modes = [f"runs with async={mode} that committed" for mode in ("true", "false")]
+        for needed in ["steps damaged", *modes] if kills >= 50 else []:
+            require(self.tally[needed], f"there were no {needed}, so this shows too little")
         for name, count in sorted(self.tally.items()):
             print(f"{name}: {count}")
         print(f"most disk use, in checkpoints: {self.peak_bytes / (8 * CELLS**3):.1f}")

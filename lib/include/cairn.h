@@ -294,7 +294,8 @@ cairn_status cairn_series_resume_with(cairn_series *series, cairn_restore_fn *re
                                       int64_t *step);
 /* Cheap enough for every step. All ranks get the same answer. */
 cairn_status cairn_series_due(cairn_series *series, int64_t step, cairn_due *due);
-/* Saves, and once that has committed, removes the steps that are not to be kept. */
+/* Saves, and once that has committed, removes the steps that are not to be kept. The save before a
+ * stop is made even if it then returns the failure of a background save. */
 cairn_status cairn_series_save(cairn_series *series, const cairn_state *state, int64_t step);
 /* Waits for a background save, and returns its outcome. Frees the series in any case. */
 cairn_status cairn_series_close(cairn_series *series);

@@ -1,5 +1,7 @@
 #include "runtime/checkpoint.h"
 
+#include "runtime/background.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -122,8 +124,12 @@ cairn_status cairn_open(cairn_context *context, const char *path, const char *op
         return operation_begin(context, checkpoint ? error_memory() : error_pointer("checkpoint"),
                                "cairn_open", "");
     /* An open moves no data, so the report of the operation before it stands. */
+    cairn_status status = background_under_way(context)
+                              ? operation_meet(context, CAIRN_OK, "cairn_open", "")
+                              : CAIRN_OK;
     const cairn_report report = context->report;
-    cairn_status status = checkpoint_open(opened, context, CAIRN_OK, "cairn_open", path, options);
+    if (!status)
+        status = checkpoint_open(opened, context, CAIRN_OK, "cairn_open", path, options);
     if (!status)
         status = checkpoint_publish(opened);
     status = comm_agree(&context->comm, status);

@@ -17,21 +17,24 @@ struct resume_job {
     cairn_restore_fn *restore;
     void *user;
     struct buffer steps;
+    size_t names; /* of steps in the directory; on rank 0 */
     int damaged;
     char first_damage[ERROR_MESSAGE_SIZE / 2];
 };
 
 /* Ranks that are still in the callback may make any number of collective calls. Each of those fails
- * when it meets the ranks that are here, which then wait again. */
+ * when it meets the ranks that are here, which then wait again. If any rank has found damage, that
+ * is the outcome, whatever the others made of their failed calls. */
 static cairn_status rejoin(struct comm *comm, cairn_status status)
 {
     char message[ERROR_MESSAGE_SIZE];
     for (;;) {
         snprintf(message, sizeof message, "%s", cairn_last_error());
+        int damaged = status == CAIRN_ERR_CORRUPT;
         const cairn_status agreed =
-            comm_begin(comm, status, "nothing more in its restore function", "");
+            comm_begin_highest(comm, status, "nothing more in its restore function", "", &damaged);
         if (!comm->strayed)
-            return agreed;
+            return damaged ? CAIRN_ERR_CORRUPT : agreed;
         status = status ? error_set(status, "%s", message) : agreed;
     }
 }
@@ -73,41 +76,52 @@ static cairn_status try_step(const struct resume_job *job, size_t index, bool *f
     return *found ? status : CAIRN_OK;
 }
 
-/* Work is being thrown away, so this is said whatever the option `log`. */
 static void note_damage(struct resume_job *job, struct step step)
 {
-    char shown[ERROR_MESSAGE_SIZE];
     if (job->damaged++ == 0)
         text_append(job->first_damage, sizeof job->first_damage, "step %" PRId64 " is damaged: %s",
                     step.number, cairn_last_error());
-    text_escape(step_path(job->series->given.text, step).text, shown, sizeof shown);
-    if (job->comm->all.rank == 0)
-        fprintf(stderr, "cairn: passing over %s, which is damaged: %s\n", shown,
-                cairn_last_error());
+    series_warn(job->series, "passing over %s, which is damaged: %s",
+                step_path(job->series->given.text, step).text, cairn_last_error());
 }
 
-/* Keeps the steps that the option `resume` allows. Sets `*later` if it rules out a finished one. */
-static cairn_status list_candidates(struct resume_job *job, bool *later)
+/* Keeps the steps that the option `resume` allows. */
+static cairn_status list_candidates(struct resume_job *job)
 {
-    file_system *files = job->series->context->pipeline.files;
-    const char *directory = job->series->next.directory.text;
+    const cairn_series *series = job->series;
     struct buffer all = {0};
-    cairn_status status = steps_list(files, directory, &all);
+    cairn_status status =
+        steps_list(series->context->pipeline.files, series->next.directory.text, &all);
+    job->names = steps_count(&all);
     for (size_t i = 0; !status && i < steps_count(&all); i++) {
         const struct step step = steps_at(&all, i);
-        struct format_findings findings = {CAIRN_STEP_COMPLETE};
-        if (!step.aside && step.number <= job->series->options.resume)
+        if (!step.aside && step.number <= series->options.resume)
             buffer_put(&job->steps, &step, sizeof step);
-        else if (!step.aside && !*later)
-            *later =
-                steps_examine(files, directory, step, false, &findings) != CAIRN_ERR_NOT_FOUND &&
-                findings.condition != CAIRN_STEP_UNFINISHED;
     }
     buffer_free(&all);
     return status ? status : buffer_status(&job->steps);
 }
 
-static cairn_status go_back(struct resume_job *job, bool later, int64_t *resumed)
+/* A purge of old files leaves what a first save that crashed does, so this is said aloud too. */
+static cairn_status find_nothing(const struct resume_job *job)
+{
+    const cairn_series *series = job->series;
+    if (job->damaged)
+        return error_set(CAIRN_ERR_CORRUPT, "%s has no sound step to resume from, of %d tried; %s",
+                         series->given.text, job->damaged, job->first_damage);
+    if (series->options.resume != RESUME_LATEST)
+        return error_set(CAIRN_ERR_NOT_FOUND,
+                         "resume=%" PRId64
+                         ", and %s has no step at or before that; cairn ls lists its steps",
+                         series->options.resume, series->given.text);
+    if (job->names > 0)
+        series_warn(series,
+                    "%s has no step to resume from: %zu unfinished or set aside, and none complete",
+                    series->given.text, job->names);
+    return CAIRN_OK;
+}
+
+static cairn_status go_back(struct resume_job *job, int64_t *resumed)
 {
     const char *directory = job->series->given.text;
     for (size_t i = steps_count(&job->steps); i-- > 0;) {
@@ -125,21 +139,13 @@ static cairn_status go_back(struct resume_job *job, bool later, int64_t *resumed
             return CAIRN_OK;
         }
     }
-    if (job->damaged)
-        return error_set(CAIRN_ERR_CORRUPT, "%s has no sound step to resume from, of %d tried; %s",
-                         directory, job->damaged, job->first_damage);
-    if (later)
-        return error_set(CAIRN_ERR_NOT_FOUND,
-                         "resume=%" PRId64 ", and %s has only later steps; cairn ls lists them",
-                         job->series->options.resume, directory);
-    return CAIRN_OK;
+    return find_nothing(job);
 }
 
 static cairn_status resume(cairn_series *series, cairn_status status, const char *call,
                            cairn_restore_fn *restore, void *user, int64_t *step)
 {
     int64_t resumed = -1;
-    bool later = false;
     if (step)
         *step = -1;
     if (!series)
@@ -152,11 +158,10 @@ static cairn_status resume(cairn_series *series, cairn_status status, const char
 
     const double began = clock_now();
     if (job.comm->all.rank == 0)
-        status = list_candidates(&job, &later);
-    status = comm_agree_any(job.comm, status, &later);
+        status = list_candidates(&job);
     status = comm_broadcast(job.comm, status, &job.steps);
     if (!status)
-        status = go_back(&job, later, &resumed);
+        status = go_back(&job, &resumed);
     buffer_free(&job.steps);
     if (resumed >= 0) {
         *step = series->next.resumed = resumed;

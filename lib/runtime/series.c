@@ -7,6 +7,8 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { LONGEST_DIRECTORY = PATH_MAX_GIVEN - 50 /* leaves room for a step's name */ };
@@ -16,6 +18,19 @@ struct terms {
     struct options options;
     double seconds_left;
 };
+
+void series_warn(const cairn_series *series, const char *format, ...)
+{
+    char text[ERROR_MESSAGE_SIZE];
+    char shown[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    text_escape(text, shown, sizeof shown);
+    if (series->context->comm.all.rank == 0)
+        fprintf(stderr, "cairn: %s\n", shown);
+}
 
 static cairn_status read_job_end(struct terms *terms)
 {
@@ -87,6 +102,11 @@ cairn_status cairn_series_open(cairn_context *context, const char *directory, co
     opened->options = terms.options;
     opened->schedule =
         schedule_new(&terms.options, context->created, now + terms.seconds_left, clock_now());
+    if (opened->schedule.stop_by <= now)
+        series_warn(opened,
+                    "%s will stop at its first step, for its time is already up: see the options "
+                    "walltime and margin, and SLURM_JOB_END_TIME",
+                    opened->given.text);
     *series = opened;
     return CAIRN_OK;
 }
@@ -134,10 +154,8 @@ cairn_status cairn_series_due(cairn_series *series, int64_t step, cairn_due *due
     return status;
 }
 
-cairn_status cairn_series_save(cairn_series *series, const cairn_state *state, int64_t step)
+static cairn_status save_step(cairn_series *series, const cairn_state *state, int64_t step)
 {
-    if (!series)
-        return series_missing();
     const double began = clock_now();
     struct save_job *job = save_new(series->context, state);
     series->next.step = step;
@@ -157,4 +175,23 @@ cairn_status cairn_series_save(cairn_series *series, const cairn_state *state, i
         series->signals_answered = series->signals_seen;
     }
     return status;
+}
+
+cairn_status cairn_series_save(cairn_series *series, const cairn_state *state, int64_t step)
+{
+    char message[ERROR_MESSAGE_SIZE];
+    if (!series)
+        return series_missing();
+    /* There is no later chance to save, so the failure of the save before does not call it off. */
+    const cairn_status earlier =
+        series->stopping && background_under_way(series->context)
+            ? operation_meet(series->context, CAIRN_OK, "cairn_series_save", "")
+            : CAIRN_OK;
+    if (earlier && background_under_way(series->context))
+        return earlier; /* the ranks did not even meet */
+    snprintf(message, sizeof message, "%s", cairn_last_error());
+    const cairn_status status = save_step(series, state, step);
+    return status || !earlier
+               ? status
+               : error_set(earlier, "step %" PRId64 " is saved, but %s", step, message);
 }

@@ -25,4 +25,7 @@ static inline cairn_status series_missing(void)
     return error_missing("series");
 }
 
+/* Says on rank 0's standard error, whatever the option `log`, that work is about to be lost. */
+void series_warn(const cairn_series *series, const char *format, ...) PRINTF_LIKE(2);
+
 #endif

@@ -4,15 +4,16 @@
  */
 #include "runtime/series.h"
 
-static cairn_status put_finding(const cairn_series *series, struct step step, bool closely,
+/* Unless `all` steps are wanted, one that cannot be read is a failure. */
+static cairn_status put_finding(const cairn_series *series, struct step step, bool all,
                                 struct buffer *out)
 {
     struct format_findings findings = {0};
     cairn_status status = steps_examine(series->context->pipeline.files,
-                                        series->next.directory.text, step, closely, &findings);
+                                        series->next.directory.text, step, true, &findings);
     if (status == CAIRN_ERR_NOT_FOUND || status == CAIRN_ERR_CHANGED)
         return CAIRN_OK;
-    if (status && (!closely || status == CAIRN_ERR_MEMORY))
+    if (status && (!all || status == CAIRN_ERR_MEMORY))
         return status;
     const cairn_condition condition = status ? CAIRN_STEP_UNREADABLE : findings.condition;
     const char *problem = condition >= CAIRN_STEP_DAMAGED ? cairn_last_error() : "";
@@ -24,7 +25,7 @@ static cairn_status put_finding(const cairn_series *series, struct step step, bo
 }
 
 static cairn_status survey(const cairn_series *series, cairn_status status, const char *call,
-                           bool closely, struct buffer *findings)
+                           bool all, struct buffer *findings)
 {
     cairn_context *context = series->context;
     struct buffer steps = {0};
@@ -32,8 +33,8 @@ static cairn_status survey(const cairn_series *series, cairn_status status, cons
     if (!status && context->comm.all.rank == 0)
         status = steps_list(context->pipeline.files, series->next.directory.text, &steps);
     for (size_t i = 0; !status && i < steps_count(&steps); i++)
-        if (closely || !steps_at(&steps, i).aside)
-            status = put_finding(series, steps_at(&steps, i), closely, findings);
+        if (all || !steps_at(&steps, i).aside)
+            status = put_finding(series, steps_at(&steps, i), all, findings);
     buffer_free(&steps);
     return comm_broadcast(&context->comm, status, findings);
 }

@@ -30,8 +30,16 @@ test_the_heat_solver_outlasts_a_short_soak() {
 test_the_heat_solver_stops_for_the_time_limit_and_carries_on() {
     CAIRN_OPTIONS=walltime=1h,margin=1h,async=true exits 75 on 2 "$bin/heat" run 8 50
     holds out "saved step 1 " "stopped at step 1 "
+    holds err "time is already up"
     exits 0 on 3 "$bin/heat" run 8 50
     holds out "resumed from step 1 " "finished at step 50 "
+}
+
+test_a_purged_series_does_not_start_afresh_in_silence() {
+    exits 0 on 1 "$bin/heat" run 8 20 10
+    rm run/*/*
+    exits 0 on 2 "$bin/heat" run 8 5
+    holds err "2 unfinished or set aside, and none complete"
 }
 
 test_a_program_that_ends_mpi_without_waiting_still_gets_its_checkpoint() {

@@ -73,7 +73,7 @@ TEST(the_call_returns_before_any_data_is_written_and_the_commit_needs_no_other)
         meet();
         faults_let_go();
         await_files(new_text("%s/manifest", path), 1);
-        assert_ok(cairn_wait(context));
+        assert_that(i % 2 ? !cairn_wait(context) : open_checkpoint(context, path, NULL) != NULL);
         const cairn_report *report = cairn_last_report(context);
         assert_that(report->stalled_seconds > 0 && report->stalled_seconds <= report->seconds);
         assert_int_equal(report->bytes, 48 * 60 * 8 + 1500 * 4 + ranks * 8);

@@ -125,6 +125,19 @@ TEST(a_signal_to_one_rank_stops_all_and_the_last_save_is_in_the_foreground)
     }
 }
 
+TEST(the_save_before_a_stop_is_made_although_the_one_before_it_failed)
+{
+    cairn_series *series = new_series("signal=USR1,async=true");
+    faults_install(context);
+    faults_set_on(1, (struct fault){CALL_SYNC, "step-1/data-", EIO, .times = ALWAYS});
+    assert_ok(save_step(series, 1));
+    raise(SIGUSR1);
+    assert_int_equal(due_at(series, 2), CAIRN_DUE_THEN_STOP);
+    assert_status(save_step(series, 2), CAIRN_ERR_IO);
+    assert_error_says("step 2 is saved", "run/step-1 failed");
+    assert_int_equal(resume_step(series), 2);
+}
+
 TEST(a_signal_that_comes_during_a_save_is_not_lost)
 {
     cairn_series *series = new_series("signal=USR1,every_steps=1");
@@ -200,6 +213,7 @@ int main(void)
         RANK_TEST(the_limit_allows_for_how_long_saves_have_taken),
         RANK_TEST(slurms_end_of_the_job_is_the_limit_by_default),
         RANK_TEST(a_signal_to_one_rank_stops_all_and_the_last_save_is_in_the_foreground),
+        RANK_TEST(the_save_before_a_stop_is_made_although_the_one_before_it_failed),
         RANK_TEST(a_signal_that_comes_during_a_save_is_not_lost),
         RANK_TEST(handlers_come_only_on_request_and_chain_and_are_restored_by_the_last_series),
         RANK_TEST(a_handler_that_the_program_sets_later_is_left_in_place),

@@ -35,7 +35,7 @@ TEST(a_missing_directory_or_one_of_unfinished_saves_is_an_empty_series)
     save_steps("", 7);
     unfinish_step(7);
     assert_int_equal(resume_step(new_series(NULL)), -1);
-    assert_int_equal(resume_step(new_series("resume=3")), -1);
+    assert_status(try_resume("resume=7"), CAIRN_ERR_NOT_FOUND);
 }
 
 TEST(a_series_resumes_on_fewer_ranks)
@@ -147,7 +147,7 @@ TEST(resume_chooses_the_newest_step_at_or_before_it)
     assert_int_equal(resume_step(new_series("resume=99")), 30);
     assert_int_equal(resume_step(new_series("resume=none")), -1);
     assert_status(try_resume("resume=9"), CAIRN_ERR_NOT_FOUND);
-    assert_error_says("only later steps");
+    assert_error_says("no step at or before");
 }
 
 TEST(a_key_that_only_the_damaged_step_has_is_left_untouched)
@@ -178,6 +178,7 @@ struct restorer {
     int quitter; /* the rank that returns before it reads, or -1 */
     cairn_status quits_with;
     bool swallows;
+    bool garbles; /* any failure of a read into another */
     struct scene *scene;
 };
 
@@ -192,7 +193,7 @@ static cairn_status restore(cairn_checkpoint *checkpoint, void *user)
     for (int i = 0; i < 3; i++)
         status = cairn_read(checkpoint, restorer->scene->state);
     cairn_close(checkpoint);
-    return restorer->swallows ? CAIRN_OK : status;
+    return restorer->swallows ? CAIRN_OK : status && restorer->garbles ? CAIRN_ERR_IO : status;
 }
 
 static cairn_status resume_with(struct restorer *restorer, int wanted_step)
@@ -238,7 +239,8 @@ TEST(a_callback_that_returns_early_on_one_rank_strands_no_other)
         assert_status(resume_with(&(struct restorer){0, quitter, CAIRN_OK, swallows}, -1),
                       CAIRN_ERR_ARGUMENT);
         assert_error_says("cairn_read", "restore function");
-        assert_ok(resume_with(&(struct restorer){0, quitter, CAIRN_ERR_CORRUPT, swallows}, 1));
+        assert_ok(
+            resume_with(&(struct restorer){0, quitter, CAIRN_ERR_CORRUPT, swallows, true}, 1));
     }
 }
 

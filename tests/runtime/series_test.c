@@ -56,6 +56,7 @@ TEST(a_damaged_step_does_not_count_as_kept)
         harm_step(2, harm);
         save_steps("", 3);
         assert_string_equal(names_in_run(), "step-1 step-2 step-3");
+        assert_string_equal(steps_of(new_series(NULL)), "1 3");
         save_steps("", 4);
         assert_string_equal(names_in_run(), "step-3 step-4");
     }
@@ -108,8 +109,9 @@ TEST(what_crashed_saves_left_is_cleared_before_the_first_save_needs_the_room)
 TEST(files_that_are_not_cairns_are_never_touched)
 {
     static const char *const mine[] = {
-        "run/notes",       "run/step-0",          "run/step-2/plot.png", "run/step-3/log",
-        "run/step-99/log", "run/step-1.bak/data", "run/step-01/log",     "run/step--4/log",
+        "run/notes",           "run/step-0",          "run/step-2/plot.png",
+        "run/step-3/log",      "run/step-4/manifest", "run/step-99/log",
+        "run/step-1.bak/data", "run/step-01/log",     "run/step--4/log",
     };
     save_steps("keep=all", 1, 2);
     for (size_t i = 0; rank == 0 && i < LENGTH(mine); i++) {

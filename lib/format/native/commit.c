@@ -14,7 +14,7 @@ static cairn_status read_committed(const struct commit *commit, uint64_t *id, bo
     file_close(&file);
     *id = status ? NO_SAVE : header.id;
     if (has_magic)
-        *has_magic = !memcmp(header.magic, MANIFEST_MAGIC, sizeof header.magic);
+        *has_magic = manifest_has_magic(&header);
     return status == CAIRN_ERR_NOT_FOUND ? CAIRN_OK : status;
 }
 
@@ -212,15 +212,16 @@ void commit_abandon(struct commit *commit)
     directory_unmake(commit->files, commit->directory, commit->made);
 }
 
-/* A newer cairn may have files that this one does not know. */
-static bool uncommit(const struct commit *commit)
+/* A manifest with no magic and no data may be a user's, and a newer cairn may have files that this
+ * one does not know. */
+static bool uncommit(const struct commit *commit, bool has_data)
 {
     const struct path manifest = name_manifest(commit->directory);
     struct manifest_header header;
     struct file file;
     cairn_status status = manifest_read_header(commit->files, manifest.text, &file, &header);
     file_close(&file);
-    return (status ? status == CAIRN_ERR_CORRUPT
+    return (status ? status == CAIRN_ERR_CORRUPT && (has_data || manifest_has_magic(&header))
                    : header.version == MANIFEST_VERSION && !header.required_features) &&
            commit->files->rename(commit->files, manifest.text, commit->draft_path.text) == 0;
 }
@@ -241,7 +242,7 @@ void commit_remove(struct commit *commit, enum removal removal)
     commit->draft_path = name_draft(commit->directory, commit->id);
     bool drafted = !list(commit, &names);
     if (drafted && names_have(&names, NAME_MANIFEST))
-        drafted = removal == REMOVE_ANY && uncommit(commit);
+        drafted = removal == REMOVE_ANY && uncommit(commit, names_have(&names, NAME_DATA));
     else if (drafted)
         stand_in_for_drafts(commit);
     buffer_clear(&names);

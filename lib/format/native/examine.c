@@ -113,8 +113,8 @@ cairn_status native_examine(file_system *files, const char *path, bool closely,
 
     if (!found)
         found = check_whole(files, path, &contents);
-    else if (!contents.has_data && memcmp(header.magic, MANIFEST_MAGIC, sizeof header.magic) != 0 &&
-             contents.has_foreign && !contents.has_draft)
+    else if (!contents.has_data && !manifest_has_magic(&header) && contents.has_foreign &&
+             !contents.has_draft)
         return error_set(CAIRN_ERR_NOT_FOUND, "%s is not a checkpoint", path);
     else if (found == CAIRN_ERR_NOT_FOUND)
         found = native_explain_absence(files, path);

@@ -28,6 +28,11 @@ struct manifest_header {
 
 _Static_assert(sizeof(struct manifest_header) == 72, "the header has no padding");
 
+static inline bool manifest_has_magic(const struct manifest_header *header)
+{
+    return !memcmp(header->magic, MANIFEST_MAGIC, sizeof header->magic);
+}
+
 /* Where one rank's block table lies. */
 struct part {
     int64_t table_size; /* 0 if the rank stored no block */

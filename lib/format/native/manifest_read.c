@@ -21,7 +21,7 @@ cairn_status manifest_read_header(file_system *files, const char *path, struct f
     cairn_status status = file_open(file, files, path, OPEN_READ);
     if (!status)
         status = file_read(file, header, sizeof *header, 0);
-    if (!status && memcmp(header->magic, MANIFEST_MAGIC, sizeof header->magic) != 0)
+    if (!status && !manifest_has_magic(header))
         status = damaged(path, "it does not start as a manifest does");
     if (!status &&
         header->checksum != manifest_checksum(header, offsetof(struct manifest_header, checksum)))
