@@ -1,8 +1,9 @@
 # Each folder uses only those that come after it here.
 add_library(cairn_objects OBJECT
   runtime/background.c runtime/checkpoint.c runtime/context.c runtime/exchange.c runtime/inspect.c
-  runtime/load.c runtime/operation.c runtime/replicas.c runtime/resume.c runtime/save.c
-  runtime/series.c runtime/survey.c runtime/verify.c
+  runtime/load.c runtime/lowering.c runtime/operation.c runtime/replicas.c runtime/resume.c
+  runtime/rows.c runtime/rows_travel.c runtime/save.c runtime/series.c runtime/shares.c
+  runtime/survey.c runtime/verify.c
   comm/agree.c comm/comm.c comm/team.c comm/transport.c comm/tree.c
   format/format.c format/steps.c
   format/native/commit.c format/native/examine.c format/native/manifest_decode.c
@@ -10,11 +11,12 @@ add_library(cairn_objects OBJECT
   format/native/reader.c format/native/receipts.c format/native/table.c format/native/writer.c
   pipeline/deliver.c pipeline/digest.c pipeline/lane.c pipeline/pipeline.c pipeline/reader.c
   pipeline/snapshot.c pipeline/tasks.c pipeline/writer.c
-  plan/blocks.c plan/box_tree.c plan/duties.c plan/encode.c plan/global.c plan/loads.c
-  plan/lookups.c plan/match.c plan/merge.c plan/needs.c plan/nesting.c plan/reads.c
-  plan/schedule.c plan/sharing.c plan/tiling.c
-  codec/chain.c codec/folded.c codec/kernels_portable.c codec/planes.c codec/predictor.c
-  codec/registry.c codec/sparse.c codec/stream_zstd.c codec/strided.c
+  plan/blocks.c plan/box_tree.c plan/cover.c plan/duties.c plan/encode.c plan/global.c
+  plan/loads.c plan/lookups.c plan/match.c plan/merge.c plan/needs.c plan/nesting.c plan/reads.c
+  plan/roster.c plan/route.c plan/schedule.c plan/settle.c plan/sharing.c plan/tiling.c
+  codec/cast.c codec/chain.c codec/folded.c codec/indexed.c codec/kernels_portable.c
+  codec/planes.c codec/predictor.c codec/registry.c codec/sparse.c codec/stream_zstd.c
+  codec/strided.c
   os/clock.c os/directory.c os/file.c os/file_system.c os/helper.c os/pages.c os/random.c
   os/signals.c os/thread.c os/topology.c os/uring.c os/workers.c
   model/box.c model/dtype.c model/key.c model/metadata.c model/state.c model/storage.c
@@ -42,7 +44,8 @@ set(kernel_options -fno-fast-math -ffp-contract=off -fno-trapping-math)
 if(NOT CAIRN_SANITIZE)
   list(APPEND kernel_options -O3)
 endif()
-set_source_files_properties(codec/kernels_portable.c PROPERTIES COMPILE_OPTIONS "${kernel_options}")
+set_source_files_properties(codec/cast.c codec/kernels_portable.c model/dtype.c PROPERTIES
+                            COMPILE_OPTIONS "${kernel_options}")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(cairn_objects PRIVATE codec/kernels_avx2.c)
   target_compile_definitions(cairn_objects PUBLIC CAIRN_HAVE_AVX2)

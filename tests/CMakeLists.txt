@@ -4,8 +4,8 @@ include(unit.cmake OPTIONAL)
 
 # What follows runs on several ranks, or runs the programs.
 
-add_library(rank_support OBJECT support/allocations.c support/disk.c support/faults.c
-            support/harness.c support/scene.c support/steps.c)
+add_library(rank_support OBJECT support/allocations.c support/dealer.c support/disk.c
+            support/faults.c support/harness.c support/scene.c support/steps.c)
 cairn_warnings(rank_support)
 target_include_directories(rank_support PUBLIC .)
 target_link_libraries(rank_support PUBLIC cairn_objects PkgConfig::CMOCKA)

@@ -110,6 +110,7 @@ static const struct option known_options[] = {
     {FIELD(replicas), .words = {{"check", REPLICAS_CHECK}, {"trust", REPLICAS_TRUST}}},
     {FIELD(missing), .words = {{"error", KEYS_ERROR}, {"ignore", KEYS_IGNORE}}},
     {FIELD(unused), .words = {{"ignore", KEYS_IGNORE}, {"error", KEYS_ERROR}}},
+    {FIELD(cast), .words = {{"false", false}, {"true", true}}},
     {FIELD(log), .words = {{"off", LOG_OFF}, {"summary", LOG_SUMMARY}, {"debug", LOG_DEBUG}}},
     {FIELD(keep), .words = {{"all", KEEP_ALL}}, parse_integer, "a count from 1", 1, INT64_MAX},
     {FIELD(keep_every), .words = {{"none", 0}}, STEPS},

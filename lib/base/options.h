@@ -31,6 +31,7 @@ struct options {
     int64_t replicas;
     int64_t missing;
     int64_t unused;
+    int64_t cast;
     int64_t log;
     char extensions[EXTENSIONS_SIZE]; /* descriptors joined by "+" */
 

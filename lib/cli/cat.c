@@ -127,6 +127,26 @@ static int print_slice(cairn_checkpoint *checkpoint, const struct slice *slice,
     return status ? complain(EXIT_FAILED, "%s", cairn_last_error()) : EXIT_DONE;
 }
 
+/* Its shape may be far too large to print, and has no values but these. */
+static int print_sparse(cairn_checkpoint *checkpoint, struct output *output)
+{
+    const cairn_entry *entry = output->entry;
+    int outcome = EXIT_DONE;
+    for (int64_t i = 0; !outcome && !ferror(stdout) && i < entry->chunk_count; i++) {
+        struct slice chunk = {0};
+        if (cairn_chunk_at(checkpoint, entry, i, chunk.offsets, chunk.sizes, NULL))
+            return complain(EXIT_FAILED, "%s", cairn_last_error());
+        for (int axis = 0; axis < entry->ndim; axis++)
+            printf("%s%" PRId64 ":%" PRId64, axis ? "," : "[", chunk.offsets[axis],
+                   chunk.offsets[axis] + chunk.sizes[axis]);
+        puts("]");
+        output->row = chunk.sizes[entry->ndim - 1];
+        output->printed = 0;
+        outcome = print_slice(checkpoint, &chunk, output);
+    }
+    return outcome;
+}
+
 static int run_cat(const struct invocation *invocation, cairn_checkpoint *checkpoint)
 {
     const cairn_entry *entry = cairn_find(checkpoint, invocation->key);
@@ -140,6 +160,8 @@ static int run_cat(const struct invocation *invocation, cairn_checkpoint *checkp
     const bool binary = invocation->flags & (FLAG_RAW | FLAG_NPY);
     if (binary && isatty(STDOUT_FILENO))
         return complain(EXIT_USAGE, "this output is binary; send it to a file or a pipe");
+    if (entry->flags & CAIRN_SPARSE && !binary && !invocation->slice)
+        return print_sparse(checkpoint, &output);
     for (int axis = 0; axis < entry->ndim; axis++)
         output.row = slice.dropped[axis] ? output.row : slice.sizes[axis];
     if (invocation->flags & FLAG_NPY)
@@ -154,11 +176,13 @@ static int run_cat(const struct invocation *invocation, cairn_checkpoint *checkp
 const struct command cat_command = {
     .name = "cat",
     .synopsis = "[--slice 0,2:5,:] [--raw | --npy] PATH KEY",
-    .help = "Prints a key's values, a row on each line. Only the blocks that it needs are read.\n\n"
-            "  --slice S  an INDEX or a START:END for each leading axis; negative ones count back\n"
-            "  --raw      the bytes, in row-major order\n"
-            "  --npy      a NumPy file; floats that NumPy lacks are widened to float32\n\n"
-            "Example: cairn cat --slice 32,:,: --npy run/checkpoint fields/u > plane.npy\n",
+    .help =
+        "Prints a key's values, a row on each line. Only the blocks that it needs are read.\n"
+        "A sparse tensor is printed chunk by chunk, and a slice of one must have been stored.\n\n"
+        "  --slice S  an INDEX or a START:END for each leading axis; negative ones count back\n"
+        "  --raw      the bytes, in row-major order\n"
+        "  --npy      a NumPy file; floats that NumPy lacks are widened to float32\n\n"
+        "Example: cairn cat --slice 32,:,: --npy run/checkpoint fields/u > plane.npy\n",
     .flags = FLAG_SLICE | FLAG_RAW | FLAG_NPY,
     .takes_key = true,
     .run = run_cat,

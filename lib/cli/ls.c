@@ -128,7 +128,9 @@ static cairn_status print_entry(const cairn_entry *entry, void *user)
     print_numbers(entry->ndim, entry->shape);
     fputs("  ", stdout);
     print_size(entry->bytes);
-    printf(" in %" PRId64 " chunk%s\n", entry->chunk_count, entry->chunk_count == 1 ? "" : "s");
+    printf(" in %" PRId64 " chunk%s%s%s\n", entry->chunk_count, entry->chunk_count == 1 ? "" : "s",
+           entry->flags & CAIRN_SPARSE ? ", sparse" : "",
+           entry->flags & CAIRN_OVERLAP ? ", overlapping" : "");
     return listing->chunks ? print_chunks(listing, entry, false) : CAIRN_OK;
 }
 
@@ -204,6 +206,8 @@ static cairn_status print_json_entry(const cairn_entry *entry, void *user)
         printf(", \"kind\": \"tensor\", \"dtype\": \"%s\", \"shape\": ",
                cairn_dtype_name(entry->dtype));
         print_numbers(entry->ndim, entry->shape);
+        printf("%s%s", entry->flags & CAIRN_SPARSE ? ", \"sparse\": true" : "",
+               entry->flags & CAIRN_OVERLAP ? ", \"overlap\": true" : "");
     } else if (value) {
         fputs(", \"kind\": \"value\", \"value\": ", stdout);
         print_json_value(entry, value);

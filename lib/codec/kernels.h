@@ -23,7 +23,7 @@ struct difference {
 };
 
 /* Planes of rows of `size` bytes. Each pair of numbers is for the planes, then for their rows. */
-struct rows {
+struct row_planes {
     char *to;
     const char *from;
     size_t size;
@@ -68,7 +68,8 @@ struct kernels {
                    size_t size);
     /* Copies the rows, as `stream` does if asked, and returns their checksum. On one side they lie
      * in order with no gaps, from `packed` on. */
-    uint64_t (*copy_and_checksum)(const struct rows *rows, const char *packed, bool streaming);
+    uint64_t (*copy_and_checksum)(const struct row_planes *rows, const char *packed,
+                                  bool streaming);
     /* Word j of row i in `to` becomes word i of row j in `from`. */
     void (*transpose)(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
                       int64_t to_rows, int64_t from_rows, size_t width);

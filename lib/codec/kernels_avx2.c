@@ -205,12 +205,12 @@ ALWAYS_INLINE void move_line(char *to, const char *from)
 static void stream(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t rows,
                    size_t size)
 {
-    copy_rows(&(struct rows){to, from, size, {1, rows}, {0, to_pitch}, {0, from_pitch}},
+    copy_rows(&(struct row_planes){to, from, size, {1, rows}, {0, to_pitch}, {0, from_pitch}},
               stream_line, NULL, from);
     _mm_sfence();
 }
 
-static uint64_t copy_and_checksum(const struct rows *rows, const char *packed, bool streaming)
+static uint64_t copy_and_checksum(const struct row_planes *rows, const char *packed, bool streaming)
 {
     if (!streaming)
         return copy_and_checksum_rows(rows, packed, move_line);

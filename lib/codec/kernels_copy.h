@@ -21,7 +21,9 @@ ALWAYS_INLINE struct running_sum sum_begin(const char *packed)
 {
     const uint64_t start[8] = XXH3_INIT_ACC;
     return (struct running_sum){
-        {{start[0], start[1], start[2], start[3]}, {start[4], start[5], start[6], start[7]}}, packed, 0};
+        {{start[0], start[1], start[2], start[3]}, {start[4], start[5], start[6], start[7]}},
+        packed,
+        0};
 }
 
 ALWAYS_INLINE void sum_step(struct running_sum *sum)
@@ -102,11 +104,11 @@ ALWAYS_INLINE void copy_row(char *to, const char *from, size_t size, const char 
 }
 
 /* The ends of a row may share their lines with a halo, so those are fetched some rows ahead. */
-ALWAYS_INLINE void copy_rows(const struct rows *rows, line_fn *copy, struct running_sum *sum,
+ALWAYS_INLINE void copy_rows(const struct row_planes *rows, line_fn *copy, struct running_sum *sum,
                              const char *packed)
 {
     enum { ROWS_AHEAD = 4 };
-    const struct rows own = *rows;
+    const struct row_planes own = *rows;
     for (int64_t plane = 0; plane < own.counts[0]; plane++) {
         for (int64_t row = 0; row < own.counts[1]; row++) {
             char *to = own.to + plane * own.to_pitches[0] + row * own.to_pitches[1];
@@ -125,7 +127,7 @@ ALWAYS_INLINE void copy_rows(const struct rows *rows, line_fn *copy, struct runn
     }
 }
 
-ALWAYS_INLINE uint64_t copy_and_checksum_rows(const struct rows *rows, const char *packed,
+ALWAYS_INLINE uint64_t copy_and_checksum_rows(const struct row_planes *rows, const char *packed,
                                               line_fn *copy)
 {
     struct running_sum sum = sum_begin(packed);

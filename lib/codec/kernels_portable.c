@@ -21,7 +21,7 @@ static void stream(char *to, int64_t to_pitch, const char *from, int64_t from_pi
         memcpy(to + i * to_pitch, from + i * from_pitch, size);
 }
 
-static uint64_t copy_and_checksum(const struct rows *rows, const char *packed, bool streaming)
+static uint64_t copy_and_checksum(const struct row_planes *rows, const char *packed, bool streaming)
 {
     (void)streaming;
     return copy_and_checksum_rows(rows, packed, copy_line);

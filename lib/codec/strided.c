@@ -198,11 +198,22 @@ void strided_copy(const struct kernels *kernels, struct region region, const str
               view_address(from, region.ndim, region.box), region.streaming);
 }
 
+struct view strided_view(struct region region, const void *packed, int64_t *strides)
+{
+    int64_t stride = (int64_t)region.element_size;
+    for (int i = 0; i < region.ndim; i++) {
+        const int axis = region.column_major ? i : region.ndim - 1 - i;
+        strides[axis] = stride;
+        stride *= region.box[region.ndim + axis];
+    }
+    return (struct view){region.box, strides, (char *)packed};
+}
+
 void strided_gather(const struct kernels *kernels, struct region region, void *packed,
                     const struct view *from)
 {
     int64_t strides[MAX_NDIM];
-    struct view to = view_packed(region.ndim, region.box, region.element_size, packed, strides);
+    struct view to = strided_view(region, packed, strides);
     strided_copy(kernels, region, &to, from);
 }
 
@@ -210,8 +221,7 @@ void strided_scatter(const struct kernels *kernels, struct region region, const 
                      const void *packed)
 {
     int64_t strides[MAX_NDIM];
-    struct view from =
-        view_packed(region.ndim, region.box, region.element_size, (void *)packed, strides);
+    struct view from = strided_view(region, packed, strides);
     strided_copy(kernels, region, to, &from);
 }
 
@@ -233,7 +243,7 @@ static uint64_t copy_and_checksum(const struct kernels *kernels, struct region r
     }
     const struct axis inner = take_axis(&loops, loops.count - 1);
     const struct axis outer = take_axis(&loops, loops.count - 1);
-    const struct rows rows = {
+    const struct row_planes rows = {
         target,
         source,
         loops.run,
@@ -248,7 +258,7 @@ uint64_t strided_gather_checksum(const struct kernels *kernels, struct region re
                                  const struct view *from)
 {
     int64_t strides[MAX_NDIM];
-    struct view to = view_packed(region.ndim, region.box, region.element_size, packed, strides);
+    struct view to = strided_view(region, packed, strides);
     return copy_and_checksum(kernels, region, &to, from, &to);
 }
 
@@ -256,20 +266,17 @@ uint64_t strided_scatter_checksum(const struct kernels *kernels, struct region r
                                   const struct view *to, const void *packed)
 {
     int64_t strides[MAX_NDIM];
-    struct view from =
-        view_packed(region.ndim, region.box, region.element_size, (void *)packed, strides);
+    struct view from = strided_view(region, packed, strides);
     return copy_and_checksum(kernels, region, to, &from, &from);
 }
 
 char *strided_in_place(struct region region, const struct view *view)
 {
-    int64_t stride = (int64_t)region.element_size;
-    for (int axis = region.ndim - 1; axis >= 0; axis--) {
-        int64_t size = region.box[region.ndim + axis];
-        if (size > 1 && view->strides[axis] != stride)
+    int64_t strides[MAX_NDIM];
+    strided_view(region, NULL, strides);
+    for (int axis = 0; axis < region.ndim; axis++)
+        if (region.box[region.ndim + axis] > 1 && view->strides[axis] != strides[axis])
             return NULL;
-        stride *= size;
-    }
     return view_address(view, region.ndim, region.box);
 }
 

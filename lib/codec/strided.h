@@ -10,13 +10,17 @@ struct region {
     int ndim;
     const int64_t *box;
     size_t element_size;
-    bool streaming; /* the destination is too large for the cache, and is not about to be read */
+    bool streaming;    /* the destination is too large for the cache, and is not about to be read */
+    bool column_major; /* what "packed" means for it; otherwise row-major */
 };
+
+/* A view of the region alone, packed. `strides` receives `ndim` numbers. */
+struct view strided_view(struct region region, const void *packed, int64_t *strides);
 
 /* The region lies in both views, which do not overlap in memory. */
 void strided_copy(const struct kernels *kernels, struct region region, const struct view *to,
                   const struct view *from);
-/* To and from the region alone, packed in row-major order. */
+/* To and from the region alone, packed. */
 void strided_gather(const struct kernels *kernels, struct region region, void *packed,
                     const struct view *from);
 void strided_scatter(const struct kernels *kernels, struct region region, const struct view *to,

@@ -131,13 +131,33 @@ cairn_status comm_combine(struct comm *comm, cairn_status status, enum combinati
     status = comm_agree(comm, status);
     for (size_t done = 0; !status && comm->all.size > 1 && done < count;) {
         const int piece = (transport_piece(comm, (count - done) * sizeof *values) + 7) / 8;
-        status =
-            transport_check(MPI_Allreduce(MPI_IN_PLACE, values + done, piece, MPI_UINT64_T,
-                                          how == COMBINE_SUM ? MPI_SUM : MPI_BOR, comm->all.handle),
-                            "MPI_Allreduce");
+        status = transport_check(MPI_Allreduce(MPI_IN_PLACE, values + done, piece, MPI_UINT64_T,
+                                               how == COMBINE_SUM  ? MPI_SUM
+                                               : how == COMBINE_OR ? MPI_BOR
+                                                                   : MPI_MAX,
+                                               comm->all.handle),
+                                 "MPI_Allreduce");
         done += (size_t)piece;
     }
     return status;
+}
+
+cairn_status comm_scan(struct comm *comm, cairn_status status, uint64_t *values, size_t count)
+{
+    status = comm_agree(comm, status);
+    if (!status && comm->all.size > 1) /* a roster has fewer than 2^31 records */
+        status = transport_check(
+            MPI_Exscan(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM, comm->all.handle),
+            "MPI_Exscan");
+    if (!status && comm->all.rank == 0)
+        memset(values, 0, count * sizeof *values);
+    return status;
+}
+
+cairn_status comm_transpose(struct comm *comm, cairn_status status, uint64_t *values)
+{
+    status = comm_agree(comm, status);
+    return status ? status : transport_transpose(&comm->all, values);
 }
 
 cairn_status comm_broadcast_bytes(struct comm *comm, cairn_status status, void *data, size_t size)

@@ -41,6 +41,15 @@ static cairn_status adopt(int result, const char *call, struct group *group)
     return transport_check(result, call);
 }
 
+cairn_status comm_form_teams(struct comm *comm, int size)
+{
+    const struct group *all = &comm->all;
+    if (comm->team.handle != MPI_COMM_NULL)
+        MPI_Comm_free(&comm->team.handle);
+    return adopt(MPI_Comm_split(all->handle, all->rank / size, all->rank, &comm->team.handle),
+                 "MPI_Comm_split", &comm->team);
+}
+
 static cairn_status form_groups(struct comm *comm)
 {
     const struct group *all = &comm->all;
@@ -48,9 +57,7 @@ static cairn_status form_groups(struct comm *comm)
                                                     MPI_INFO_NULL, &comm->node.handle),
                                 "MPI_Comm_split_type", &comm->node);
     if (!status)
-        status = adopt(
-            MPI_Comm_split(all->handle, all->rank / TEAM_MAX_SIZE, all->rank, &comm->team.handle),
-            "MPI_Comm_split", &comm->team);
+        status = comm_form_teams(comm, TEAM_MAX_SIZE);
     uint64_t nodes = comm->node.rank == 0;
     status = comm_combine(comm, status, COMBINE_SUM, &nodes, 1);
     comm->node_count = (int)nodes;

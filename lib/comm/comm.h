@@ -45,6 +45,8 @@ struct comm {
 cairn_status comm_open(struct comm *comm, MPI_Comm parent);
 cairn_status comm_open_fortran(struct comm *comm, int parent);
 void comm_open_serial(struct comm *comm);
+/* Collective. Makes teams of `size` ranks, in place of those of TEAM_MAX_SIZE. */
+cairn_status comm_form_teams(struct comm *comm, int size);
 /* Collective. Fails if MPI has been finalised. */
 cairn_status comm_close(struct comm *comm);
 
@@ -72,10 +74,14 @@ cairn_status comm_restate(struct comm *comm, cairn_status status);
 /* Waits for all ranks, even after a failure, and returns that. */
 cairn_status comm_settle(struct comm *comm);
 
-enum combination { COMBINE_SUM /* modulo 2^64 */, COMBINE_OR };
+enum combination { COMBINE_SUM /* modulo 2^64 */, COMBINE_OR, COMBINE_MAX };
 
 cairn_status comm_combine(struct comm *comm, cairn_status status, enum combination how,
                           uint64_t *values, size_t count);
+/* Each value becomes the sum of those of the earlier ranks. */
+cairn_status comm_scan(struct comm *comm, cairn_status status, uint64_t *values, size_t count);
+/* `values` has one for each rank, and each becomes the one which that rank had for this. */
+cairn_status comm_transpose(struct comm *comm, cairn_status status, uint64_t *values);
 /* From rank 0, of a size that all ranks know. */
 cairn_status comm_broadcast_bytes(struct comm *comm, cairn_status status, void *data, size_t size);
 /* From rank 0, into buffers that are empty. */
@@ -102,13 +108,17 @@ void comm_letters_free(struct comm_letters *letters);
 cairn_status comm_exchange(struct comm *comm, cairn_status status, struct comm_letters *letters);
 
 struct comm_transfer {
-    int peer; /* in the team */
+    int peer;
     void *data;
     size_t size; /* 0 for no transfer */
 };
 
-/* One send and one receive, side by side. Not collective: the peers know to expect them. */
+/* One send and one receive, side by side, within the team. Not collective: the peers know to expect
+ * them. */
 cairn_status comm_swap(struct comm *comm, struct comm_transfer send, struct comm_transfer receive);
+/* The same among all ranks. */
+cairn_status comm_swap_far(struct comm *comm, struct comm_transfer send,
+                           struct comm_transfer receive);
 
 /* Among the ranks of a node. `all` receives each rank's `size` bytes, in their order. */
 cairn_status comm_node_gather(struct comm *comm, cairn_status status, const void *own, size_t size,

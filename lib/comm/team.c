@@ -1,4 +1,4 @@
-/* Letters and parcels among the ranks of a team. */
+/* Letters and parcels between ranks. */
 #include "comm/transport.h"
 
 #include <stdlib.h>
@@ -6,6 +6,12 @@
 cairn_status comm_swap(struct comm *comm, struct comm_transfer send, struct comm_transfer receive)
 {
     return transport_swap(comm, &comm->team, TAG_PARCEL, send, receive);
+}
+
+cairn_status comm_swap_far(struct comm *comm, struct comm_transfer send,
+                           struct comm_transfer receive)
+{
+    return transport_swap(comm, &comm->all, TAG_PARCEL, send, receive);
 }
 
 cairn_status comm_letters_open(const struct comm *comm, struct comm_letters *letters)
@@ -37,10 +43,7 @@ cairn_status comm_exchange(struct comm *comm, cairn_status status, struct comm_l
         return status;
     for (int peer = 0; peer < team->size; peer++)
         sizes[peer] = out[peer].size;
-    if (team->size > 1)
-        status = transport_check(
-            MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes, 1, MPI_UINT64_T, team->handle),
-            "MPI_Alltoall");
+    status = transport_transpose(team, sizes);
     for (int peer = 0; !status && peer < team->size; peer++) {
         buffer_clear(&in[peer]);
         if (peer != team->rank && sizes[peer] > 0 && !buffer_extend(&in[peer], sizes[peer]))

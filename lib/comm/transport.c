@@ -32,6 +32,15 @@ int transport_piece(const struct comm *comm, size_t left)
     return (int)(left < comm->message_limit ? left : comm->message_limit);
 }
 
+cairn_status transport_transpose(const struct group *group, uint64_t *values)
+{
+    if (group->size == 1)
+        return CAIRN_OK;
+    return transport_check(
+        MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, values, 1, MPI_UINT64_T, group->handle),
+        "MPI_Alltoall");
+}
+
 cairn_status transport_swap(const struct comm *comm, const struct group *group, int tag,
                             struct comm_transfer send, struct comm_transfer receive)
 {

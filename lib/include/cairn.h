@@ -104,12 +104,22 @@ int cairn_dtype_decode(cairn_dtype dtype, const void *element, double numbers[2]
 enum cairn_tensor_flags {
     /* Memory has the first axis fastest. Axes keep their order. */
     CAIRN_COLUMN_MAJOR = 1 << 0,
+    /* This chunk's rows follow those added before it and those of earlier ranks. `shape[0]` and
+     * `offsets[0]` are worked out, and `shape` may be NULL. In a load they must add up to the
+     * stored rows. */
+    CAIRN_APPEND = 1 << 1,
+    /* Save: chunks may leave gaps. Load: cells that were never stored are left untouched. */
+    CAIRN_SPARSE = 1 << 2,
+    /* Save: chunks may overlap, as shared nodes do; equal boxes are still replicas. A box that was
+     * saved loads its own values; elsewhere the first chunk wins. Chunks to load may always
+     * overlap. */
+    CAIRN_OVERLAP = 1 << 3,
     /* Load: if the checkpoint lacks the key, the memory is left untouched. */
     CAIRN_OPTIONAL = 1 << 4
 };
 
 /* One chunk of a global tensor, and where it lies in memory. Zero and NULL give the defaults.
- * Arrays have `ndim` elements and are copied; `data` is borrowed.
+ * Arrays have `ndim` elements and are copied; `data` and `rows` are borrowed.
  * Fields are only ever added at the end, and unknown flags are refused. */
 typedef struct cairn_tensor {
     cairn_dtype dtype;
@@ -122,7 +132,8 @@ typedef struct cairn_tensor {
     const int64_t *halo;    /* cells of memory before the chunk on each axis, never touched */
     const int64_t *extents; /* cells of memory on each axis; NULL for sizes + 2 * halo */
     const int64_t *strides; /* in place of `extents`: bytes between neighbours on each axis */
-    const int64_t *rows;    /* reserved: must be NULL */
+    const int64_t *rows; /* in place of `offsets[0]`: the global index of each of `sizes[0]` rows,
+                            in any order; a negative index skips its row */
     uint64_t flags;
 } cairn_tensor;
 
@@ -137,6 +148,9 @@ cairn_status cairn_add_tensor_sized(cairn_state *state, const char *key, const c
     cairn_add_tensor_sized(state, key, __VA_ARGS__, sizeof(cairn_tensor))
 cairn_status cairn_add_scalar(cairn_state *state, const char *key, cairn_dtype dtype, void *value);
 cairn_status cairn_add_bytes(cairn_state *state, const char *key, void *data, size_t size);
+
+/* For bindings in other languages: makes the state remember a failure of theirs, and returns it. */
+cairn_status cairn_state_fail(cairn_state *state, cairn_status status, const char *message);
 
 /* Values that are copied now, saved with the state and passed over by a load: see cairn_get_int. */
 cairn_status cairn_set_int(cairn_state *state, const char *key, int64_t value);
@@ -215,8 +229,9 @@ typedef struct cairn_entry {
     cairn_dtype dtype;
     int ndim;
     const int64_t *shape;
-    int64_t bytes;
+    int64_t bytes; /* of its values; if it is sparse, of its chunks */
     int64_t chunk_count;
+    uint64_t flags; /* CAIRN_APPEND, CAIRN_SPARSE and CAIRN_OVERLAP, as its chunks were saved */
 } cairn_entry;
 
 /* Collective. The format is recognised from the content. */
@@ -271,6 +286,14 @@ cairn_status cairn_chunk_at(cairn_checkpoint *checkpoint, const cairn_entry *ent
  * `hint` is a likely index, or -1. */
 cairn_status cairn_find_chunk(cairn_checkpoint *checkpoint, const cairn_entry *entry,
                               const int64_t *offsets, int64_t hint, int64_t *index);
+
+/* This rank's part in a restart: of a key's rows, or of its chunks. On as many ranks as saved it,
+ * that is the rows that this rank appended, or the chunks that it held. Otherwise, and for rows
+ * that were not appended, it is an even share. Either way the ranks' parts follow each other. */
+cairn_status cairn_share_rows(cairn_checkpoint *checkpoint, const char *key, int64_t *first,
+                              int64_t *count);
+cairn_status cairn_share_chunks(cairn_checkpoint *checkpoint, const char *key, int64_t *first,
+                                int64_t *count);
 
 /* A series: the checkpoints of one run, by step, under one directory. All calls are collective. */
 

@@ -77,9 +77,9 @@ bool box_fits(int ndim, const int64_t *box, const int64_t *shape)
 
 void box_enclose(int ndim, int64_t *bounds, const int64_t *box)
 {
-    if (box_cells(ndim, box) == 0)
+    if (box_is_empty(ndim, box))
         return;
-    if (box_cells(ndim, bounds) == 0)
+    if (box_is_empty(ndim, bounds))
         memcpy(bounds, box, box_size(ndim));
     for (int axis = 0; axis < ndim; axis++) {
         int64_t end = larger(bounds[axis] + bounds[ndim + axis], box[axis] + box[ndim + axis]);

@@ -14,6 +14,7 @@ struct view {
     const int64_t *box;
     const int64_t *strides; /* bytes between neighbours on each axis */
     char *origin;           /* the box's first cell */
+    cairn_dtype dtype;      /* where it is a state's memory */
 };
 
 /* For messages: valid until the end of the statement that asks for it. */
@@ -53,12 +54,21 @@ static inline int64_t *box_at(int ndim, int64_t *boxes, size_t index)
     return boxes + 2 * (size_t)ndim * index;
 }
 
+/* For a chunk. The bounds of a sparse tensor's chunks may have too many to count. */
 static inline int64_t box_cells(int ndim, const int64_t *box)
 {
-    int64_t cells = 1;
+    uint64_t cells = 1;
     for (int axis = 0; axis < ndim; axis++)
-        cells *= box[ndim + axis];
-    return cells;
+        cells *= (uint64_t)box[ndim + axis];
+    return (int64_t)cells;
+}
+
+static inline bool box_is_empty(int ndim, const int64_t *box)
+{
+    for (int axis = 0; axis < ndim; axis++)
+        if (box[ndim + axis] == 0)
+            return true;
+    return false;
 }
 
 static inline bool numbers_equal(int count, const int64_t *a, const int64_t *b)

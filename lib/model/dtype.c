@@ -86,10 +86,22 @@ bool dtype_to_int(cairn_dtype dtype, const void *element, int64_t *value)
     return negative || *value >= 0;
 }
 
+/* For the exponent of a normal double. */
+static double power_of_two(int exponent)
+{
+    const uint64_t bits = (uint64_t)(exponent + 1023) << 52;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
 static double decode_float(const struct dtype *type, uint64_t bits, int width)
 {
+    double wide;
+    if (width == 64)
+        return *(double *)memcpy(&wide, &bits, sizeof wide);
     if (type->encoding == POWER)
-        return bits == 0xff ? (double)NAN : ldexp(1, (int)bits - 127);
+        return bits == 0xff ? (double)NAN : power_of_two((int)bits - 127);
     int fraction_bits = width - 1 - type->exponent_bits;
     int top = (1 << type->exponent_bits) - 1;
     int bias = top / 2 + (type->encoding == UNSIGNED_ZERO);
@@ -104,8 +116,8 @@ static double decode_float(const struct dtype *type, uint64_t bits, int width)
         (type->encoding == UNSIGNED_ZERO && bits == 0x80))
         return (double)NAN;
     if (exponent == 0)
-        return sign * ldexp((double)fraction, 1 - bias - fraction_bits);
-    return sign * ldexp((double)(one | fraction), exponent - bias - fraction_bits);
+        return sign * (double)fraction * power_of_two(1 - bias - fraction_bits);
+    return sign * (double)(one | fraction) * power_of_two(exponent - bias - fraction_bits);
 }
 
 int cairn_dtype_decode(cairn_dtype dtype, const void *element, double numbers[2])
@@ -123,4 +135,71 @@ int cairn_dtype_decode(cairn_dtype dtype, const void *element, double numbers[2]
         numbers[i] = decode_float(type, bits >> (i * width % 8), width);
     }
     return type->numbers;
+}
+
+bool dtype_can_cast(cairn_dtype to, cairn_dtype from)
+{
+    const struct dtype *target = describe(to);
+    const struct dtype *source = describe(from);
+    if (dtype_is_integer(to) || dtype_is_integer(from))
+        return dtype_is_integer(to) && dtype_is_integer(from) && from != CAIRN_BOOL &&
+               target->size > source->size &&
+               (target->encoding == SIGNED || source->encoding == UNSIGNED);
+    return target->numbers == source->numbers && target->encoding != POWER &&
+           target->encoding != FINITE && source->encoding != FINITE;
+}
+
+/* The bits of the magnitude, which may be past the largest number of the type. */
+static uint64_t round_magnitude(uint64_t wide, int fraction_bits, int bias)
+{
+    const uint64_t one = (uint64_t)1 << 52;
+    const int exponent = (int)(wide >> 52) - 1023 + bias;
+    const int dropped = 52 - fraction_bits + (exponent < 1 ? 1 - exponent : 0);
+    if (dropped > 53)
+        return 0;
+    const uint64_t whole = one | (wide & (one - 1));
+    const uint64_t kept =
+        (whole + ((uint64_t)1 << (dropped - 1)) - 1 + (whole >> dropped & 1)) >> dropped;
+    /* A carry out of the fraction lands in the exponent, as the leading one does. */
+    return kept + (exponent > 1 ? (uint64_t)(exponent - 1) << fraction_bits : 0);
+}
+
+static uint64_t encode_float(const struct dtype *type, double number, int width)
+{
+    uint64_t wide;
+    memcpy(&wide, &number, sizeof wide);
+    if (width == 64)
+        return wide;
+    const int fraction_bits = width - 1 - type->exponent_bits;
+    const int top = (1 << type->exponent_bits) - 1;
+    const uint64_t sign_bit = (uint64_t)1 << (width - 1);
+    const uint64_t sign = wide >> 63 ? sign_bit : 0;
+    const uint64_t infinity = (uint64_t)top << fraction_bits;
+    const uint64_t magnitude = round_magnitude(wide & INT64_MAX, fraction_bits,
+                                               top / 2 + (type->encoding == UNSIGNED_ZERO));
+    if (type->encoding == UNSIGNED_ZERO)
+        return magnitude >= sign_bit ? sign_bit : magnitude ? sign | magnitude : 0;
+    if (type->encoding == ONE_NAN)
+        return sign | (magnitude < sign_bit ? magnitude : sign_bit - 1);
+    if (isnan(number))
+        return sign | infinity | (uint64_t)1 << (fraction_bits - 1);
+    return sign | (magnitude < infinity ? magnitude : infinity);
+}
+
+void dtype_cast(cairn_dtype to, void *target, cairn_dtype from, const void *element)
+{
+    const struct dtype *type = describe(to);
+    const size_t size = dtype_number_size(to);
+    double numbers[2] = {0};
+    int64_t value;
+    if (dtype_is_integer(to)) {
+        dtype_to_int(from, element, &value);
+        memcpy(target, &value, size);
+        return;
+    }
+    cairn_dtype_decode(from, element, numbers);
+    for (int i = 0; i < type->numbers; i++) {
+        const uint64_t bits = encode_float(type, numbers[i], 8 * (int)size);
+        memcpy((char *)target + (size_t)i * size, &bits, size);
+    }
 }

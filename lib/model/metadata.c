@@ -46,6 +46,18 @@ void chunk_list_fill(struct chunk_list *list, int64_t *boxes, struct chunk_origi
     }
 }
 
+int64_t chunks_cells(int ndim, const int64_t *boxes, size_t count)
+{
+    int64_t all = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t cells;
+        if (!shape_bytes(ndim, boxes + (2 * i + 1) * (size_t)ndim, 1, &cells) ||
+            !checked_add(all, cells, &all))
+            return -1;
+    }
+    return all <= SPARSE_MAX_CELLS ? all : -1;
+}
+
 void metadata_free(struct metadata *metadata)
 {
     arena_free(&metadata->arena);
@@ -102,7 +114,7 @@ static cairn_status search(struct metadata *metadata, const struct metadata_inde
         if (status)
             return status;
         if (numbers_equal(list->ndim, chunk.box, index->offsets) &&
-            empty == (box_cells(list->ndim, chunk.box) == 0))
+            empty == box_is_empty(list->ndim, chunk.box))
             *position = (int64_t)i;
     }
     return CAIRN_OK;
@@ -115,8 +127,8 @@ cairn_status metadata_find_chunk(struct metadata *metadata, const struct metadat
     size_t hint = (size_t)index->hint;
     cairn_status status = CAIRN_OK;
     *position = -1;
-    /* Chunks tile their tensor, so at most one that is not empty starts at a given cell. */
-    if (hint < list->count)
+    /* Unless chunks overlap, at most one that is not empty starts at a given cell. */
+    if (hint < list->count && !(list->flags & CAIRN_OVERLAP))
         status = search(metadata, index, hint, hint + 1, false, position);
     if (!status)
         status = search(metadata, index, 0, list->count, false, position);
@@ -131,6 +143,8 @@ cairn_status metadata_find_chunk(struct metadata *metadata, const struct metadat
 int64_t entry_bytes(const struct entry *entry)
 {
     int64_t bytes;
+    if (entry->list->flags & CAIRN_SPARSE)
+        return entry->list->cells * (int64_t)cairn_dtype_size(entry->dtype);
     shape_bytes(entry->list->ndim, entry->list->shape, cairn_dtype_size(entry->dtype), &bytes);
     return bytes;
 }

@@ -26,8 +26,13 @@ struct chunk_list {
     const int64_t *shape;
     size_t count;
     struct chunk_page *pages;
-    size_t number; /* among the metadata's lists */
+    size_t number;  /* among the metadata's lists */
+    unsigned flags; /* of LIST_FLAGS */
+    int64_t cells;  /* of its chunks, if it is sparse */
 };
+
+#define SPARSE_MAX_CELLS (INT64_MAX / 16)
+#define LIST_FLAGS ((unsigned)(CAIRN_APPEND | CAIRN_SPARSE | CAIRN_OVERLAP))
 
 struct entry {
     struct key key;
@@ -75,6 +80,8 @@ struct chunk_list *metadata_add_list(struct metadata *metadata, int ndim, const 
                                      size_t count);
 /* Fills a list's pages from whole arrays, which must live as long as the metadata. */
 void chunk_list_fill(struct chunk_list *list, int64_t *boxes, struct chunk_origin *origins);
+/* The cells of some chunks together, or -1 if their bytes could overflow. */
+int64_t chunks_cells(int ndim, const int64_t *boxes, size_t count);
 void metadata_free(struct metadata *metadata);
 
 /* NULL if there is no such entry. */
@@ -112,6 +119,7 @@ static inline size_t chunk_page_count(const struct chunk_list *list, size_t page
     return (size_t)smaller(PAGE_CHUNKS, (int64_t)(list->count - page * PAGE_CHUNKS));
 }
 
+/* Of its values; if it is sparse, of its chunks. */
 int64_t entry_bytes(const struct entry *entry);
 struct box_text entry_type_text(const struct entry *entry);
 

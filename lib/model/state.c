@@ -12,13 +12,17 @@ cairn_state *cairn_state_new(void)
     return state;
 }
 
-void cairn_state_free(cairn_state *state)
+void state_release(cairn_state *state)
 {
-    if (!state)
-        return;
     arena_free(&state->arena);
     buffer_free(&state->items);
     hash_free(&state->index);
+}
+
+void cairn_state_free(cairn_state *state)
+{
+    if (state)
+        state_release(state);
     free(state);
 }
 
@@ -35,6 +39,13 @@ static cairn_status remember(cairn_state *state, cairn_status status)
         state->message = arena_print(&state->arena, "%s", cairn_last_error());
     }
     return status;
+}
+
+cairn_status cairn_state_fail(cairn_state *state, cairn_status status, const char *message)
+{
+    const bool is_failure = status > CAIRN_OK && status <= CAIRN_ERR_MPI;
+    return remember(
+        state, error_set(is_failure ? status : CAIRN_ERR_ARGUMENT, "%s", message ? message : ""));
 }
 
 static cairn_status new_item(cairn_state *state, struct state_item item, struct state_item **added)
@@ -76,17 +87,27 @@ static cairn_status repeat_item(cairn_state *state, struct state_item *item,
         item->dtype != again->dtype || item->ndim != again->ndim ||
         !numbers_equal(item->ndim, item->shape, again->shape))
         return error_set(CAIRN_ERR_ARGUMENT, "cannot add %s: the state already has \"%s\" as %s",
-                         type_text(again->kind, again->dtype, again->ndim, again->shape).text,
-                         item->key.text,
-                         type_text(item->kind, item->dtype, item->ndim, item->shape).text);
+                         state_item_type(again).text, item->key.text, state_item_type(item).text);
+    if ((item->flags ^ again->flags) & CAIRN_APPEND)
+        return error_set(CAIRN_ERR_ARGUMENT,
+                         "either all of a key's chunks are CAIRN_APPEND, or none is");
+    item->flags |= again->flags;
     item->optional &= again->optional;
     return CAIRN_OK;
 }
 
-static cairn_status add_chunk(cairn_state *state, struct state_item wanted,
-                              const cairn_tensor *tensor)
+static void link_chunk(cairn_state *state, struct state_item *item, struct state_chunk *chunk)
 {
-    cairn_status status = tensor_check(tensor);
+    *(item->last ? &item->last->next : &item->chunks) = chunk;
+    item->last = chunk;
+    state->chunk_count++;
+}
+
+static cairn_status add_chunk(cairn_state *state, struct state_item wanted, cairn_tensor given)
+{
+    int64_t shape[MAX_NDIM];
+    const cairn_tensor *tensor = &given;
+    cairn_status status = tensor_check(&given, shape);
     if (status)
         return status;
     size_t ndim = (size_t)tensor->ndim;
@@ -99,6 +120,9 @@ static cairn_status add_chunk(cairn_state *state, struct state_item wanted,
     if (status)
         return status;
 
+    chunk->rows = chunk->view.origin ? tensor->rows : NULL;
+    chunk->flags = (unsigned)tensor->flags | (chunk->rows ? CHUNK_ROWS : 0);
+    wanted.flags = chunk->flags;
     wanted.dtype = tensor->dtype;
     wanted.ndim = tensor->ndim;
     wanted.shape = tensor->shape;
@@ -107,10 +131,8 @@ static cairn_status add_chunk(cairn_state *state, struct state_item wanted,
     status = item ? repeat_item(state, item, &wanted) : new_item(state, wanted, &item);
     if (status)
         return status;
-    *(item->last ? &item->last->next : &item->chunks) = chunk;
-    item->last = chunk;
-    state->chunk_count++;
-    state->has_optional |= wanted.optional;
+    link_chunk(state, item, chunk);
+    state->flags |= chunk->flags;
     for (int axis = 0; chunk->view.origin && axis < item->ndim; axis++)
         if (chunk->view.box[item->ndim + axis] > 1 && chunk->view.strides[axis] == 0)
             state->broadcast = item->key.text;
@@ -129,7 +151,7 @@ static cairn_status add(cairn_state *state, const char *key, struct state_item i
         return remember(state, status);
     status = tensor_adopt(given, tensor_size, &tensor);
     if (!status)
-        status = add_chunk(state, item, &tensor);
+        status = add_chunk(state, item, tensor);
     return status ? remember(state, error_set(status, "\"%s\": %s", key, cairn_last_error()))
                   : CAIRN_OK;
 }
@@ -178,6 +200,60 @@ cairn_status cairn_set_string(cairn_state *state, const char *key, const char *v
         return remember(
             state, error_set(CAIRN_ERR_ARGUMENT, "\"%s\": the string is NULL", key ? key : ""));
     return add_value(state, key, CAIRN_KIND_STRING, CAIRN_U8, (char *)value, strlen(value), true);
+}
+
+cairn_status state_borrow(cairn_state *copy, const cairn_state *state)
+{
+    copy->chunk_count = state->chunk_count;
+    copy->flags = state->flags;
+    buffer_put(&copy->items, state->items.data, state->items.size);
+    cairn_status status = buffer_status(&copy->items);
+    for (size_t i = 0; !status && i < state_count(state); i++)
+        status = hash_add(&copy->index, state_at(state, i)->key.hash, i);
+    return status;
+}
+
+cairn_status state_find_or_add(cairn_state *state, const struct state_item *model,
+                               struct state_item **item)
+{
+    struct state_item bare = *model;
+    bare.chunks = bare.last = NULL;
+    *item = key_find(&state->index, state->items.data, sizeof bare, &bare.key);
+    if (!*item)
+        return new_item(state, bare, item);
+    if ((*item)->dtype != bare.dtype || (*item)->ndim != bare.ndim ||
+        !numbers_equal(bare.ndim, (*item)->shape, bare.shape))
+        return error_set(CAIRN_ERR_LAYOUT, "\"%s\" is %s on one rank but %s on another",
+                         bare.key.text, state_item_type(*item).text, state_item_type(&bare).text);
+    /* Its list may still be the lender's. */
+    const struct state_chunk *chunk = (*item)->chunks;
+    if (!((*item)->flags & CHUNK_STAGED))
+        state_drop_chunks(state, *item);
+    for (; !((*item)->flags & CHUNK_STAGED) && chunk; chunk = chunk->next)
+        if (!state_copy_chunk(state, *item, chunk))
+            return error_memory();
+    (*item)->flags |= bare.flags | CHUNK_STAGED;
+    return CAIRN_OK;
+}
+
+void state_drop_chunks(cairn_state *state, struct state_item *item)
+{
+    for (const struct state_chunk *chunk = item->chunks; chunk; chunk = chunk->next)
+        state->chunk_count--;
+    item->chunks = item->last = NULL;
+}
+
+int64_t *state_copy_chunk(cairn_state *state, struct state_item *item,
+                          const struct state_chunk *chunk)
+{
+    struct state_chunk *copy = arena_array(&state->arena, 1, sizeof *copy + box_size(item->ndim));
+    if (!copy)
+        return NULL;
+    *copy = *chunk;
+    copy->next = NULL;
+    copy->view.box = memcpy(copy + 1, chunk->view.box, box_size(item->ndim));
+    link_chunk(state, item, copy);
+    return (int64_t *)(copy + 1);
 }
 
 static cairn_status check_built(const cairn_state *state)

@@ -8,18 +8,33 @@
 #include "model/box.h"
 #include "model/key.h"
 
+/* Beside those of cairn.h. */
+enum {
+    CHUNK_ROWS = 1 << 8,  /* it was added with `rows` */
+    CHUNK_STAGED = 1 << 9 /* it holds others' rows, so its box is none that the program chose */
+};
+
 struct state_chunk {
     struct state_chunk *next;
-    struct view view; /* with no origin if the chunk is empty */
+    struct view view;    /* with no origin if the chunk is empty */
+    const int64_t *rows; /* NULL if it is a box, or empty */
+    unsigned flags;
 };
+
+/* For the view of a chunk. */
+static inline const struct state_chunk *state_chunk_of(const struct view *view)
+{
+    return (const struct state_chunk *)((const char *)view - offsetof(struct state_chunk, view));
+}
 
 struct state_item {
     struct key key;
     cairn_kind kind;
     cairn_dtype dtype;
     int ndim;
-    bool optional; /* all of its chunks are */
-    bool copied;   /* its memory is the state's own, and a load passes it over */
+    unsigned flags; /* that any of its chunks has */
+    bool optional;  /* all of its chunks are */
+    bool copied;    /* its memory is the state's own, and a load passes it over */
     const int64_t *shape;
     struct state_chunk *chunks;
     struct state_chunk *last;
@@ -30,7 +45,7 @@ struct cairn_state {
     struct buffer items; /* of struct state_item, in the order of adding */
     struct hash_index index;
     size_t chunk_count;
-    bool has_optional;
+    unsigned flags; /* that any chunk has */
     /* The first failure of a call that added to it. */
     cairn_status status;
     const char *message;
@@ -48,6 +63,29 @@ static inline size_t state_count(const cairn_state *state)
 static inline const struct state_item *state_at(const cairn_state *state, size_t index)
 {
     return (const struct state_item *)state->items.data + index;
+}
+
+static inline struct box_text state_item_type(const struct state_item *item)
+{
+    return type_text(item->kind, item->dtype, item->ndim, item->shape);
+}
+
+/* A state can be made from another, whose keys and chunks it borrows, and then be changed. */
+
+/* `copy` starts zeroed, and needs state_release whatever happens. */
+cairn_status state_borrow(cairn_state *copy, const cairn_state *state);
+void state_release(cairn_state *state);
+/* The item of that key, or else a new one like `model` that has no chunks. */
+cairn_status state_find_or_add(cairn_state *state, const struct state_item *model,
+                               struct state_item **item);
+void state_drop_chunks(cairn_state *state, struct state_item *item);
+/* For an item that is new or has dropped its chunks. Returns the copy's box, or NULL. */
+int64_t *state_copy_chunk(cairn_state *state, struct state_item *item,
+                          const struct state_chunk *chunk);
+
+static inline struct state_item *state_edit(cairn_state *state, size_t index)
+{
+    return (struct state_item *)state->items.data + index;
 }
 
 /* Whether the state, which may be NULL, is fit for the operation. */

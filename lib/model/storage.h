@@ -35,6 +35,7 @@ struct stored_chunk {
     struct extent *blocks;
     const struct stored_file *file;
     uint64_t first_id; /* its blocks' ids count up from here, and are the same on every rank */
+    bool column_major; /* the order of the cells in each block */
 };
 
 int64_t storage_block_count(int ndim, const int64_t *box, const int64_t *block_shape);

@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#define KNOWN_FLAGS ((uint64_t)(CAIRN_COLUMN_MAJOR | CAIRN_OPTIONAL))
+#define KNOWN_FLAGS \
+    ((uint64_t)(CAIRN_COLUMN_MAJOR | CAIRN_APPEND | CAIRN_SPARSE | CAIRN_OVERLAP | CAIRN_OPTIONAL))
 #define FIRST_TENSOR_SIZE (offsetof(cairn_tensor, flags) + sizeof(uint64_t))
 
 cairn_status tensor_adopt(const cairn_tensor *given, size_t size, cairn_tensor *tensor)
@@ -29,29 +30,36 @@ static cairn_status check_not_negative(const char *name, int ndim, const int64_t
     return CAIRN_OK;
 }
 
-cairn_status tensor_check(const cairn_tensor *tensor)
+cairn_status tensor_check(cairn_tensor *tensor, int64_t *shape)
 {
-    int64_t bytes;
     size_t element_size = cairn_dtype_size(tensor->dtype);
     if (element_size == 0)
         return error_set(CAIRN_ERR_ARGUMENT, "%d is not a dtype", (int)tensor->dtype);
     if (tensor->flags & ~KNOWN_FLAGS)
         return error_set(CAIRN_ERR_ARGUMENT, "unknown flags 0x%" PRIx64,
                          tensor->flags & ~KNOWN_FLAGS);
-    if (tensor->rows)
-        return error_set(CAIRN_ERR_UNSUPPORTED, "rows is reserved, and must be NULL");
     if (tensor->ndim < 0)
         return error_set(CAIRN_ERR_ARGUMENT, "ndim is negative: %d", tensor->ndim);
     if (tensor->ndim > MAX_NDIM)
         return error_set(CAIRN_ERR_LIMIT, "ndim is %d, past the limit of %d", tensor->ndim,
                          MAX_NDIM);
-    if (tensor->ndim > 0 && !tensor->shape)
+    const bool appended = tensor->flags & CAIRN_APPEND;
+    if ((appended || tensor->rows) && tensor->ndim == 0)
+        return error_set(CAIRN_ERR_ARGUMENT, "ndim is 0, so it has no rows");
+    if (appended && tensor->rows)
+        return error_set(CAIRN_ERR_ARGUMENT, "give CAIRN_APPEND or rows, not both");
+    if (tensor->ndim > 0 && !tensor->shape && !(appended && tensor->sizes))
         return error_set(CAIRN_ERR_ARGUMENT, "shape is NULL");
-    cairn_status status = check_not_negative("shape", tensor->ndim, tensor->shape);
-    if (!status && !shape_bytes(tensor->ndim, tensor->shape, element_size, &bytes))
-        return error_set(CAIRN_ERR_LIMIT, "the shape %s holds 2^63 bytes or more",
-                         shape_text(tensor->ndim, tensor->shape).text);
-    return status;
+    if (tensor->ndim == 0)
+        tensor->flags &= ~(uint64_t)(CAIRN_SPARSE | CAIRN_OVERLAP);
+    if (appended) {
+        memcpy(shape, tensor->shape ? tensor->shape : tensor->sizes,
+               (size_t)tensor->ndim * sizeof *shape);
+        shape[0] = 0;
+        tensor->sizes = tensor->sizes ? tensor->sizes : tensor->shape;
+        tensor->shape = shape;
+    }
+    return check_not_negative("shape", tensor->ndim, tensor->shape);
 }
 
 static cairn_status too_wide(void)
@@ -133,11 +141,25 @@ cairn_status tensor_view(const cairn_tensor *tensor, int64_t *box, int64_t *stri
         box[ndim + axis] = tensor->sizes ? tensor->sizes[axis] : tensor->shape[axis];
         strides[axis] = 0;
     }
-    if (!box_fits(ndim, box, tensor->shape))
+    /* Where the rows go is settled later. */
+    int64_t bytes;
+    int64_t limits[MAX_NDIM];
+    const bool floating = tensor->rows || (tensor->flags & CAIRN_APPEND);
+    if (floating) {
+        memcpy(limits, tensor->shape, (size_t)ndim * sizeof *limits);
+        limits[0] = INT64_MAX;
+        box[0] = 0;
+    }
+    if (!box_fits(ndim, box, floating ? limits : tensor->shape))
         return error_set(CAIRN_ERR_ARGUMENT,
                          "a chunk with offsets %s and sizes %s does not fit in the shape %s",
                          shape_text(ndim, box).text, shape_text(ndim, box + ndim).text,
                          shape_text(ndim, tensor->shape).text);
-    *view = (struct view){box, strides, NULL};
-    return box_cells(ndim, box) > 0 ? place_in_memory(tensor, box + ndim, strides, view) : CAIRN_OK;
+    if (!shape_bytes(ndim, box + ndim, cairn_dtype_size(tensor->dtype), &bytes))
+        return error_set(CAIRN_ERR_LIMIT, "a chunk of %s holds 2^63 bytes or more",
+                         shape_text(ndim, box + ndim).text);
+    if (tensor->rows && bytes == 0) /* it stays a box, and its ghosts would not fit */
+        box[ndim] = 0;
+    *view = (struct view){box, strides, NULL, tensor->dtype};
+    return bytes > 0 ? place_in_memory(tensor, box + ndim, strides, view) : CAIRN_OK;
 }

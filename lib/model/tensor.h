@@ -6,8 +6,9 @@
 
 /* Copies a struct of `size` bytes, which an older or a newer header may have laid out. */
 cairn_status tensor_adopt(const cairn_tensor *given, size_t size, cairn_tensor *tensor);
-/* Checks all but the memory, which tells how long the arrays of tensor_view must be. */
-cairn_status tensor_check(const cairn_tensor *tensor);
+/* Checks all but the memory, which tells how long the arrays of tensor_view must be. An appended
+ * tensor is given a shape with no rows, in `shape`. */
+cairn_status tensor_check(cairn_tensor *tensor, int64_t *shape);
 /* Fills `box` and `strides` for a checked tensor, and points `view` at them. */
 cairn_status tensor_view(const cairn_tensor *tensor, int64_t *box, int64_t *strides,
                          struct view *view);

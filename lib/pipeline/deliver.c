@@ -1,5 +1,7 @@
 #include "pipeline/deliver.h"
 
+#include "codec/cast.h"
+
 #include <inttypes.h>
 
 static cairn_status check_stored(const struct extent *extent, const char *stored, uint64_t checksum)
@@ -22,17 +24,18 @@ static uint64_t scatter(const struct reader_job *job, const struct read_block *b
     const int ndim = block->chunk->ndim;
     int64_t piece[BOX_MAX_LENGTH];
     int64_t strides[MAX_NDIM];
-    const struct region region = {ndim, piece, cairn_dtype_size(block->chunk->dtype),
-                                  reader_streams(job->plan)};
-    const bool whole = first && box_intersect(ndim, box, first->box, piece) &&
+    const struct region region = pipeline_region(block->chunk, piece, reader_streams(job->plan));
+    const bool whole = first && first->dtype == block->chunk->dtype &&
+                       box_intersect(ndim, box, first->box, piece) &&
                        box_cells(ndim, piece) == box_cells(ndim, box);
     const uint64_t checksum = whole ? strided_scatter_checksum(kernels, region, first, block->plain)
                                     : kernels->checksum(block->plain, block->plain_size);
     const struct view from =
-        view_packed(ndim, box, region.element_size, (char *)block->plain, strides);
+        strided_view(pipeline_region(block->chunk, box, false), block->plain, strides);
     for (size_t i = whole; i < block->target_count; i++)
         if (box_intersect(ndim, box, reads_target(job->plan, block, i)->box, piece))
-            strided_copy(kernels, region, reads_target(job->plan, block, i), &from);
+            cast_copy(kernels, region, block->chunk->dtype, reads_target(job->plan, block, i),
+                      &from);
     return checksum;
 }
 

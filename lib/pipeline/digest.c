@@ -15,7 +15,7 @@ static void add_block(const struct digester *digester, struct lane *lane, size_t
     const struct write_item *cut = &digester->cuts[index];
     int64_t box[BOX_MAX_LENGTH];
     const size_t size = (size_t)storage_block_box(&cut->chunk, block, box);
-    const struct region region = {cut->chunk.ndim, box, cairn_dtype_size(cut->chunk.dtype)};
+    const struct region region = pipeline_region(&cut->chunk, box, false);
     const void *plain = strided_packed(kernels, region, cut->view, lane->plain);
     digester->digests[index].value +=
         hash_bytes(box, box_size(region.ndim), kernels->checksum(plain, size));

@@ -10,6 +10,7 @@
 #define CAIRN_PIPELINE_PIPELINE_H
 
 #include "codec/chain.h"
+#include "model/storage.h"
 #include "os/file.h"
 #include "os/pages.h"
 #include "os/workers.h"
@@ -62,6 +63,14 @@ struct pipeline_tally {
     int threads;
     bool direct;
 };
+
+/* Some cells of a stored chunk, packed as its blocks are. */
+static inline struct region pipeline_region(const struct stored_chunk *chunk, const int64_t *box,
+                                            bool streaming)
+{
+    return (struct region){chunk->ndim, box, cairn_dtype_size(chunk->dtype), streaming,
+                           chunk->column_major};
+}
 
 cairn_status pipeline_init(struct pipeline *pipeline, const struct processors *processors,
                            int cores);

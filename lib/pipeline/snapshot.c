@@ -94,8 +94,8 @@ static cairn_status run_lane(void *job, int lane)
     for (const struct task *task, *end; tasks_take(&copier->tasks, &task, &end);) {
         for (; task < end; task++) {
             const struct stored_chunk *chunk = &task->item->chunk;
-            const struct region region = {chunk->ndim, box, cairn_dtype_size(chunk->dtype),
-                                          copier->tasks.bytes >= STREAMING_WORTHWHILE};
+            const struct region region =
+                pipeline_region(chunk, box, copier->tasks.bytes >= STREAMING_WORTHWHILE);
             storage_block_box(chunk, task->block, box);
             strided_copy(copier->kernels, region,
                          &snapshot_at(copier->snapshot, (size_t)(task->item - sources))->view,

@@ -115,7 +115,7 @@ static cairn_status write_block(struct packer *packer, const struct task *task)
     const bool transformed = !chain_is_empty(writer->chain);
     int64_t box[BOX_MAX_LENGTH];
     const size_t size = (size_t)storage_block_box(chunk, task->block, box);
-    const struct region region = {chunk->ndim, box, cairn_dtype_size(chunk->dtype)};
+    const struct region region = pipeline_region(chunk, box, false);
     char *room;
     cairn_status status = make_room(packer, size + (transformed ? CHAIN_MAX_GROWTH : 0), &room);
     if (status)

@@ -14,7 +14,7 @@ static void grow(int ndim, const int64_t *sizes, int axis, int64_t cells, int64_
 }
 
 static void choose_shape(int ndim, const struct view *view, struct block_rule rule, int64_t cells,
-                         int64_t *shape)
+                         bool column_major, int64_t *shape)
 {
     const int64_t *sizes = view->box + ndim;
     int order[MAX_NDIM]; /* of the axes, fastest in memory first */
@@ -26,12 +26,29 @@ static void choose_shape(int ndim, const struct view *view, struct block_rule ru
         shape[axis] = 1;
         last = sizes[axis] > 1 ? axis : last;
     }
-    grow(ndim, sizes, last, smaller(rule.row, cells), shape);
+    if (!column_major)
+        grow(ndim, sizes, last, smaller(rule.row, cells), shape);
     for (int i = 0; i < ndim; i++) {
         grow(ndim, sizes, order[i], cells, shape);
         if (shape[order[i]] < sizes[order[i]])
             break;
     }
+}
+
+/* Whether each axis that has more than one cell is slower in memory than the one before it. */
+static bool is_column_major(int ndim, const struct view *view)
+{
+    int64_t before = 0;
+    int axes = 0;
+    for (int axis = 0; axis < ndim; axis++) {
+        if (view->box[ndim + axis] == 1)
+            continue;
+        if (llabs(view->strides[axis]) <= before)
+            return false;
+        before = llabs(view->strides[axis]);
+        axes++;
+    }
+    return axes > 1;
 }
 
 int64_t blocks_spacing(int ndim, const struct view *view, size_t element_size)
@@ -52,6 +69,7 @@ cairn_status blocks_cut(const struct state_item *item, const struct view *view,
         .chunk = {&item->key, item->dtype, ndim, view->box, view->box + ndim, .block_count = 1},
         .view = view,
     };
+    cut->chunk.column_major = rule.row != BLOCK_ROW_MAJOR && is_column_major(ndim, view);
     const int64_t spacing = blocks_spacing(ndim, view, (size_t)element_size);
     if (rule.span > 0 && spacing > element_size)
         rule.bytes =
@@ -61,7 +79,7 @@ cairn_status blocks_cut(const struct state_item *item, const struct view *view,
     int64_t *shape = arena_array(arena, (size_t)ndim, sizeof *shape);
     if (!shape)
         return error_memory();
-    choose_shape(ndim, view, rule, rule.bytes / element_size, shape);
+    choose_shape(ndim, view, rule, rule.bytes / element_size, cut->chunk.column_major, shape);
     cut->chunk.block_shape = shape;
     cut->chunk.block_count = storage_block_count(ndim, view->box, shape);
     return CAIRN_OK;

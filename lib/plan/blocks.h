@@ -13,7 +13,8 @@ struct write_item {
 
 struct block_rule {
     int64_t bytes; /* at most */
-    /* Cells of the last axis that a block keeps together even where memory lies the other way. */
+    /* Cells of its fastest stored axis that a block keeps together even where memory lies another
+     * way. */
     int64_t row;
     /* If not 0, the block of a chunk whose cells lie apart spans about this much memory, so that it
      * is still in the cache for the blocks of the chunks in between. */
@@ -26,8 +27,8 @@ struct block_rule {
 /* The bytes from a cell to its nearest neighbour in memory: the element's size, unless they lie
  * apart. */
 int64_t blocks_spacing(int ndim, const struct view *view, size_t element_size);
-/* Describes a chunk that is not empty, and chooses its blocks' shape: that which reads memory in
- * the longest runs. Its extents are left to be allocated. */
+/* Describes a chunk that is not empty, and chooses its blocks' order and shape: those which read
+ * memory in the longest runs. Its extents are left to be allocated. */
 cairn_status blocks_cut(const struct state_item *item, const struct view *view,
                         struct block_rule rule, struct arena *arena, struct write_item *cut);
 

@@ -1,10 +1,11 @@
 /* Writes plans, in the form that plan.h describes. */
 #include "plan/plan.h"
 
-static void put_layout_head(struct buffer *out, int rank, int ndim, const int64_t *shape,
-                            size_t count)
+static void put_layout_head(struct buffer *out, int rank, unsigned flags, int ndim,
+                            const int64_t *shape, size_t count)
 {
     buffer_put_varint(out, rank);
+    buffer_put_varint(out, flags & LIST_FLAGS);
     buffer_put_varint(out, ndim);
     numbers_put(out, ndim, shape);
     buffer_put_varint(out, (int64_t)count);
@@ -47,7 +48,7 @@ static cairn_status intern_layout(struct layout_set *set, const struct state_ite
     for (const struct state_chunk *chunk = item->chunks; chunk; chunk = chunk->next)
         count++;
     buffer_clear(layout);
-    put_layout_head(layout, rank, item->ndim, item->shape, count);
+    put_layout_head(layout, rank, item->flags, item->ndim, item->shape, count);
     for (const struct state_chunk *chunk = item->chunks; chunk; chunk = chunk->next)
         put_chunk(layout, item->ndim, chunk->view.box, &holder);
     if (layout->failed)
@@ -75,7 +76,7 @@ static bool same_layout(const struct state_item *a, const struct state_item *b)
 {
     const struct state_chunk *first = a->chunks;
     const struct state_chunk *second = b->chunks;
-    if (a->ndim != b->ndim || !numbers_equal(a->ndim, a->shape, b->shape))
+    if (a->flags != b->flags || a->ndim != b->ndim || !numbers_equal(a->ndim, a->shape, b->shape))
         return false;
     for (; first && second; first = first->next, second = second->next)
         if (!box_equal(a->ndim, first->view.box, second->view.box))
@@ -116,8 +117,8 @@ static cairn_status encode_merged(const struct plan *plan, struct buffer *messag
     for (size_t i = 0; i < plan->layout_count && !scratch.failed; i++) {
         const struct layout *layout = &plan->layouts[i];
         buffer_clear(&scratch);
-        put_layout_head(&scratch, layout->holders->runs.first, layout->ndim, layout->shape,
-                        layout->count);
+        put_layout_head(&scratch, layout->holders->runs.first, layout->flags, layout->ndim,
+                        layout->shape, layout->count);
         for (size_t j = 0; j < layout->count; j++)
             put_chunk(&scratch, layout->ndim, box_at(layout->ndim, layout->boxes, j),
                       &layout->holders[j]);

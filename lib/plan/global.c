@@ -1,14 +1,15 @@
 #include "plan/global.h"
 
 #include "base/sort.h"
+#include "plan/cover.h"
 #include "plan/loads.h"
 #include "plan/nesting.h"
-#include "plan/tiling.h"
 
 /* What the planner works out for a layout. */
 struct layout_facts {
     bool replicated;
     int64_t element_bytes; /* over all of its keys */
+    int64_t cells;         /* of its chunks, if it is sparse */
 };
 
 /* A chunk, not empty, of a key that has replicas. */
@@ -45,8 +46,11 @@ static cairn_status check_tiling(const struct plan *plan, const struct layout *l
     struct tiling_fault fault;
     const int ndim = layout->ndim;
     const char *key = plan->keys[layout->first_key].key.text;
-    if (tiling_check(ndim, layout->shape, layout->boxes, layout->count, &fault))
-        return CAIRN_OK;
+    bool sound;
+    cairn_status status = cover_check(ndim, layout->shape, layout->flags, layout->boxes,
+                                      layout->count, &sound, &fault);
+    if (status || sound)
+        return status ? error_set(status, "\"%s\": %s", key, cairn_last_error()) : CAIRN_OK;
     if (fault.covers < 2)
         return error_set(CAIRN_ERR_LAYOUT,
                          "the chunks of \"%s\" leave a gap: no rank holds the cell %s of %s", key,
@@ -60,6 +64,20 @@ static cairn_status check_tiling(const struct plan *plan, const struct layout *l
         box_text(ndim, box_at(ndim, layout->boxes, fault.boxes[1])).text);
 }
 
+static cairn_status check_size(const struct plan_key *key, const struct layout *layout,
+                               int64_t cells)
+{
+    int64_t bytes;
+    if (layout->flags & CAIRN_SPARSE
+            ? cells < 0
+            : !shape_bytes(layout->ndim, layout->shape, cairn_dtype_size(key->dtype), &bytes))
+        return error_set(CAIRN_ERR_LIMIT, "\"%s\", of the shape %s, holds %s", key->key.text,
+                         shape_text(layout->ndim, layout->shape).text,
+                         layout->flags & CAIRN_SPARSE ? "2^59 cells or more"
+                                                      : "2^63 bytes or more");
+    return CAIRN_OK;
+}
+
 static cairn_status study_layouts(struct planner *planner)
 {
     const struct plan *plan = &planner->plan;
@@ -67,13 +85,18 @@ static cairn_status study_layouts(struct planner *planner)
     cairn_status status = planner->facts ? CAIRN_OK : error_memory();
     for (size_t i = 0; !status && i < plan->layout_count; i++) {
         const struct layout *layout = &plan->layouts[i];
-        status = check_tiling(plan, layout);
+        if (layout->flags & CAIRN_SPARSE)
+            planner->facts[i].cells = chunks_cells(layout->ndim, layout->boxes, layout->count);
+        status = check_size(&plan->keys[layout->first_key], layout, planner->facts[i].cells);
+        if (!status)
+            status = check_tiling(plan, layout);
         for (size_t j = 0; j < layout->count; j++)
             planner->facts[i].replicated |=
                 layout->holders[j].copies > 1 && chunk_cells(layout, j) > 0;
     }
     for (size_t i = 0; !status && i < plan->key_count; i++) {
         struct layout_facts *facts = &planner->facts[plan->keys[i].layout];
+        status = check_size(&plan->keys[i], layout_of(planner, i), facts->cells);
         facts->element_bytes += (int64_t)cairn_dtype_size(plan->keys[i].dtype);
         planner->replicated_count += facts->replicated;
         planner->order_count += facts->replicated ? layout_of(planner, i)->count : 0;
@@ -213,6 +236,8 @@ static cairn_status find_list(struct planner *planner, struct hash_index *lists,
     *list = metadata_add_list(metadata, layout->ndim, layout->shape, layout->count);
     if (!origins || !*list)
         return error_memory();
+    (*list)->flags = layout->flags;
+    (*list)->cells = planner->facts[number].cells;
     chunk_list_fill(*list, layout->boxes, origins);
     return hash_add(lists, hash, key);
 }

@@ -75,6 +75,7 @@ static void put_answer(const struct lookups *lookups, const struct stored_chunk 
         buffer_put_string(letter, name, strlen(name));
     }
     buffer_put_u64(letter, chunk->first_id);
+    buffer_put_varint(letter, chunk->column_major);
     numbers_put(letter, chunk->ndim, chunk->block_shape);
     buffer_put(letter, chunk->blocks, (size_t)chunk->block_count * sizeof *chunk->blocks);
 }
@@ -127,6 +128,7 @@ static cairn_status take_answer(struct lookups *lookups, struct cursor *letter,
     const int ndim = entry->list->ndim;
     int64_t shape[MAX_NDIM];
     const uint64_t first_id = cursor_u64(letter);
+    const bool column_major = cursor_varint(letter, 1);
     numbers_get(letter, ndim, shape);
     const int64_t count = letter->failed ? 0 : storage_block_count(ndim, need->chunk.box, shape);
     const size_t size = (size_t)count * sizeof(struct extent);
@@ -150,6 +152,7 @@ static cairn_status take_answer(struct lookups *lookups, struct cursor *letter,
         .blocks = memcpy(chunk + 1, extents, size),
         .file = file,
         .first_id = first_id,
+        .column_major = column_major,
     };
     need->stored = chunk;
     return CAIRN_OK;

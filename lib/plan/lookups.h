@@ -4,7 +4,8 @@
  * as the save was. Other ranks ask the home, and get only the chunks that they asked about:
  *
  *     question = the entry's position, the chunk's writer, its box
- *     answer   = its file or 0 for the last one, its first id, the shape of a block, the extents
+ *     answer   = its file or 0 for the last one, its first id, the order and shape of a block, the
+ * extents
  *
  * Questions go in rounds, which bound what one home has to answer at a time. */
 #ifndef CAIRN_PLAN_LOOKUPS_H

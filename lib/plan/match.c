@@ -1,5 +1,7 @@
 #include "plan/match.h"
 
+#include "model/dtype.h"
+
 enum { MOST_LISTED = 40, LIST_SIZE = ERROR_MESSAGE_SIZE - 1024 };
 
 struct problems {
@@ -57,14 +59,17 @@ static void describe_missing(struct problems *problems, const struct metadata *m
 }
 
 /* Kinds need not agree: a scalar loads a tensor with no axes, and bytes load a string. */
-static bool fits(const struct entry *entry, const struct state_item *item)
+static bool fits(const struct entry *entry, const struct state_item *item, bool cast)
 {
-    return entry->dtype == item->dtype && entry->list->ndim == item->ndim &&
+    return (entry->dtype == item->dtype || (cast && entry->kind <= CAIRN_KIND_SCALAR &&
+                                            dtype_can_cast(item->dtype, entry->dtype))) &&
+           entry->list->ndim == item->ndim &&
            numbers_equal(item->ndim, entry->list->shape, item->shape);
 }
 
 cairn_status match_state(const struct metadata *metadata, const cairn_state *state,
-                         bool allow_missing, const struct entry **entries, uint64_t *used)
+                         const struct options *options, const struct entry **entries,
+                         uint64_t *used)
 {
     struct problems problems;
     problems.count = problems.listed = 0;
@@ -74,14 +79,16 @@ cairn_status match_state(const struct metadata *metadata, const cairn_state *sta
         entries[i] = item->copied ? NULL : entry;
         if (entry)
             match_mark(used, (size_t)(entry - metadata->entries));
-        if (item->copied || (entry ? fits(entry, item) : allow_missing || item->optional) ||
+        if (item->copied ||
+            (entry ? fits(entry, item, options->cast)
+                   : options->missing == KEYS_IGNORE || item->optional) ||
             !begin(&problems, "; "))
             continue;
         if (entry)
             text_append(problems.text, LIST_SIZE,
-                        "\"%s\" is %s in the checkpoint but %s in the state", item->key.text,
-                        entry_type_text(entry).text,
-                        type_text(item->kind, item->dtype, item->ndim, item->shape).text);
+                        "\"%s\" is %s in the checkpoint but %s in the state%s", item->key.text,
+                        entry_type_text(entry).text, state_item_type(item).text,
+                        fits(entry, item, true) ? ", and it takes cast=true to convert it" : "");
         else
             describe_missing(&problems, metadata, item);
     }

@@ -10,6 +10,7 @@ struct link {
     struct cursor chunks;
     size_t count;
     int rank;
+    unsigned flags;
     int ndim;
     const int64_t *shape;
     size_t number;       /* of the merged layout, plus one, once there is one */
@@ -46,6 +47,7 @@ static cairn_status read_layout(struct merger *merger, struct span encoded, stru
     struct cursor cursor = cursor_over(encoded.text, encoded.size);
     link->alone = link;
     link->rank = (int)cursor_varint(&cursor, INT32_MAX);
+    link->flags = (unsigned)cursor_varint(&cursor, LIST_FLAGS);
     link->ndim = (int)cursor_varint(&cursor, MAX_NDIM);
     int64_t *shape = arena_array(&merger->arena, (size_t)link->ndim, sizeof *shape);
     if (!shape)
@@ -94,6 +96,10 @@ static cairn_status add_key(struct merger *merger, struct plan_key key, struct l
 static cairn_status check_agreement(const struct plan_key *known, const struct link *chain,
                                     const struct plan_key *key, const struct link *link)
 {
+    if ((chain->flags ^ link->flags) & CAIRN_APPEND)
+        return error_set(CAIRN_ERR_LAYOUT,
+                         "\"%s\" is CAIRN_APPEND on only one of rank %d and rank %d",
+                         known->key.text, chain->rank, link->rank);
     if (known->kind == key->kind && known->dtype == key->dtype && chain->ndim == link->ndim &&
         numbers_equal(link->ndim, chain->shape, link->shape))
         return CAIRN_OK;
@@ -181,6 +187,7 @@ static cairn_status decode_link(struct plan *plan, const struct link *link,
 {
     const int ndim = layout->ndim;
     struct cursor cursor = link->chunks;
+    layout->flags |= link->flags;
     layout->boxes = buffer_room(&plan->box_memory, (layout->count + link->count) * box_size(ndim));
     layout->holders =
         buffer_room(&plan->holder_memory, (layout->count + link->count) * sizeof(struct holders));
@@ -192,12 +199,14 @@ static cairn_status decode_link(struct plan *plan, const struct link *link,
         size_t position = layout->count;
         numbers_get(&cursor, 2 * ndim, box);
         uint64_t hash = hash_bytes(box, box_size(ndim), 0);
-        for (struct hash_probe at = hash_probe(index, hash); hash_next(&at);)
+        /* Appended chunks are never replicas: a rank with no rows keeps its place. */
+        const bool appended = link->flags & CAIRN_APPEND;
+        for (struct hash_probe at = hash_probe(index, hash); !appended && hash_next(&at);)
             if (box_equal(ndim, box, box_at(ndim, layout->boxes, at.position)))
                 position = at.position;
         if (position == layout->count) {
             layout->holders[layout->count++] = (struct holders){0};
-            status = hash_add(index, hash, position);
+            status = appended ? CAIRN_OK : hash_add(index, hash, position);
         }
         if (!status)
             status = read_holders(plan, &cursor, &layout->holders[position]);

@@ -1,5 +1,6 @@
 #include "plan/needs.h"
 
+#include "plan/settle.h"
 #include "plan/tiling.h"
 
 #define POINTER_SIZE sizeof(const struct view *)
@@ -12,7 +13,8 @@ static size_t find_views(struct needs *needs, const int64_t *box)
     return (needs->views.size - before) / POINTER_SIZE;
 }
 
-/* Takes what the views receive off `*missing`. */
+/* Takes what the views receive off `*missing`. Where chunks overlap, only a view's own box counts.
+ */
 static cairn_status add_page(struct needs *needs, const struct entry *entry, size_t number,
                              uint64_t *missing)
 {
@@ -23,15 +25,39 @@ static cairn_status add_page(struct needs *needs, const struct entry *entry, siz
     for (size_t i = 0; !status && i < chunk_page_count(list, number); i++) {
         struct need need = {entry,
                             {box_at(list->ndim, page->boxes, i), page->origins[i]},
-                            .first_view = needs->views.size / POINTER_SIZE};
-        need.view_count = find_views(needs, need.chunk.box);
-        for (size_t k = 0; k < need.view_count; k++)
-            if (box_intersect(list->ndim, need.chunk.box, needs_views(needs, &need)[k]->box, part))
+                            .first_view = needs->views.size / POINTER_SIZE,
+                            .position = (uint32_t)(number * PAGE_CHUNKS + i)};
+        need.view_count = (uint32_t)find_views(needs, need.chunk.box);
+        for (size_t k = 0; k < need.view_count; k++) {
+            const struct view *view = needs_views(needs, &need)[k];
+            if (box_intersect(list->ndim, need.chunk.box, view->box, part) &&
+                (!(list->flags & CAIRN_OVERLAP) ||
+                 needs_is_own_box(view, list->ndim, need.chunk.box)))
                 *missing = tiling_subtract(*missing, list->ndim, part);
+        }
         if (need.view_count > 0)
             buffer_put(&needs->list, &need, sizeof need);
     }
     return status;
+}
+
+/* Pages are in the order of the ranks that saved. This goes outward from where this rank would have
+ * been among them, and stops once nothing is missing. So a rank that loads its old boxes reads a
+ * page or two, even if those are scattered and all pages' bounds meet them. */
+static cairn_status search_pages(struct needs *needs, const struct entry *entry, uint64_t *missing)
+{
+    const struct chunk_list *list = entry->list;
+    const size_t pages = chunk_list_pages(list);
+    const size_t start = (size_t)(needs->place * (double)list->count) / PAGE_CHUNKS;
+    cairn_status status = CAIRN_OK;
+    for (size_t i = 0; !status && *missing != 0 && i < pages; i++) {
+        const size_t page = (start + (i % 2 ? (i + 1) / 2 : pages - i / 2)) % pages;
+        const size_t found = find_views(needs, list->pages[page].bounds);
+        needs->views.size -= found * POINTER_SIZE;
+        if (found > 0)
+            status = add_page(needs, entry, page, missing);
+    }
+    return !status && (needs->views.failed || needs->list.failed) ? error_memory() : status;
 }
 
 static cairn_status search(struct needs *needs, const struct entry *entry)
@@ -45,17 +71,12 @@ static cairn_status search(struct needs *needs, const struct entry *entry)
     needs->last_search = needs->last_end = needs_count(needs);
 
     cairn_status status = box_tree_build(&needs->tree, list->ndim, wanted, count);
-    for (size_t page = 0; !status && page < chunk_list_pages(list); page++) {
-        const size_t found = find_views(needs, list->pages[page].bounds);
-        needs->views.size -= found * POINTER_SIZE;
-        if (found > 0)
-            status = add_page(needs, entry, page, &missing);
-    }
-    if (!status && (needs->views.failed || needs->list.failed))
-        return error_memory();
+    if (!status)
+        status = search_pages(needs, entry, &missing);
+    if (!status && (list->flags & CAIRN_OVERLAP || (list->flags & CAIRN_SPARSE && missing != 0)))
+        return settle_needs(needs, entry, needs->last_search);
     if (!status && missing != 0)
-        return error_set(CAIRN_ERR_CORRUPT, "the stored chunks of \"%s\" do not tile it",
-                         entry->key.text);
+        return needs_not_tiled(entry);
     if (!status && count == 1)
         needs->last_end = needs_count(needs);
     return status;
@@ -77,7 +98,8 @@ static cairn_status repeat_last_search(struct needs *needs, const struct entry *
     const size_t view = needs->views.size / POINTER_SIZE;
     buffer_put(&needs->views, needs->wanted.data, POINTER_SIZE);
     for (size_t i = needs->last_search; i < needs->last_end; i++) {
-        const struct need need = {entry, needs_at(needs, i)->chunk, NULL, view, 1};
+        const struct need need = {entry, needs_at(needs, i)->chunk,   NULL, view,
+                                  1,     needs_at(needs, i)->position};
         buffer_put(&needs->list, &need, sizeof need);
     }
     return needs->views.failed ? error_memory() : buffer_status(&needs->list);
@@ -89,7 +111,7 @@ cairn_status needs_add(struct needs *needs, const struct entry *entry,
     buffer_clear(&needs->wanted);
     for (const struct state_chunk *chunk = item->chunks; chunk; chunk = chunk->next) {
         const struct view *view = &chunk->view;
-        if (!view->origin)
+        if (!view->origin || chunk->rows)
             continue;
         buffer_put(&needs->wanted, &view, POINTER_SIZE);
         needs->bytes += box_cells(item->ndim, view->box) * (int64_t)cairn_dtype_size(item->dtype);
@@ -105,5 +127,6 @@ void needs_free(struct needs *needs)
     buffer_free(&needs->list);
     buffer_free(&needs->views);
     buffer_free(&needs->wanted);
+    arena_free(&needs->arena);
     box_tree_free(&needs->tree);
 }

@@ -17,16 +17,19 @@ struct need {
     struct chunk chunk;
     const struct stored_chunk *stored; /* once it has been located */
     size_t first_view;
-    size_t view_count;
+    uint32_t view_count;
+    uint32_t position; /* in its list */
 };
 
-/* Zeroed but for the first two fields, it is empty. */
+/* Zeroed but for the first three fields, it is empty. */
 struct needs {
     struct metadata *metadata;
     locate_fn *locate;
+    double place; /* of this rank among those that load, from 0 up to 1 */
 
     struct buffer list;  /* of struct need */
     struct buffer views; /* of const struct view * */
+    struct arena arena;  /* for views of a part of a chunk of the state */
     int64_t bytes;       /* that the views receive */
 
     /* Scratch, kept from key to key. */
@@ -36,10 +39,22 @@ struct needs {
     size_t last_end;
 };
 
-/* Adds the chunks of the entry that fill the item's. */
+/* Adds the chunks of the entry that fill the item's, except for those that have `rows`. */
 cairn_status needs_add(struct needs *needs, const struct entry *entry,
                        const struct state_item *item);
 void needs_free(struct needs *needs);
+
+static inline cairn_status needs_not_tiled(const struct entry *entry)
+{
+    return error_set(CAIRN_ERR_CORRUPT, "the stored chunks of \"%s\" do not tile it",
+                     entry->key.text);
+}
+
+/* Whether the program asks for the very box of a stored chunk, and so gets that chunk's values. */
+static inline bool needs_is_own_box(const struct view *view, int ndim, const int64_t *box)
+{
+    return box_equal(ndim, view->box, box) && !(state_chunk_of(view)->flags & CHUNK_STAGED);
+}
 
 static inline size_t needs_count(const struct needs *needs)
 {

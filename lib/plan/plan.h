@@ -5,7 +5,7 @@
  * holders as runs of consecutive ranks.
  *
  *     plan   = count, layouts as strings, count, keys
- *     layout = first rank, ndim, shape, count, chunks
+ *     layout = first rank, flags, ndim, shape, count, chunks
  *     chunk  = box, copies, runs
  *     run    = first rank, twice the length plus 1 if another run follows
  *     key    = text, kind, dtype, number of its layout
@@ -13,6 +13,7 @@
 #ifndef CAIRN_PLAN_PLAN_H
 #define CAIRN_PLAN_PLAN_H
 
+#include "model/metadata.h"
 #include "model/state.h"
 
 struct rank_run {
@@ -29,6 +30,7 @@ struct holders {
 
 /* The distinct chunks of a key, in the order of ranks and then of adding. */
 struct layout {
+    unsigned flags; /* of LIST_FLAGS: those that any rank gave */
     int ndim;
     const int64_t *shape;
     size_t count;

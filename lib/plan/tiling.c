@@ -53,9 +53,17 @@ static bool tiles(int ndim, const int64_t *region, const int64_t *boxes, size_t 
 bool tiling_check(int ndim, const int64_t *shape, const int64_t *boxes, size_t count,
                   struct tiling_fault *fault)
 {
+    int64_t whole[BOX_MAX_LENGTH];
+    box_of_shape(ndim, shape, whole);
+    return tiling_check_box(ndim, whole, boxes, count, fault);
+}
+
+bool tiling_check_box(int ndim, const int64_t *whole, const int64_t *boxes, size_t count,
+                      struct tiling_fault *fault)
+{
     int64_t region[BOX_MAX_LENGTH];
     int64_t common[BOX_MAX_LENGTH];
-    box_of_shape(ndim, shape, region);
+    memcpy(region, whole, box_size(ndim));
     if (tiles(ndim, region, boxes, count))
         return true;
 

@@ -22,5 +22,8 @@ uint64_t tiling_subtract(uint64_t sum, int ndim, const int64_t *box);
 /* The boxes fit in the shape. If they do not tile it, returns false and a cell that shows why. */
 bool tiling_check(int ndim, const int64_t *shape, const int64_t *boxes, size_t count,
                   struct tiling_fault *fault);
+/* The same for any box of the tensor, of which the boxes may cover more. */
+bool tiling_check_box(int ndim, const int64_t *whole, const int64_t *boxes, size_t count,
+                      struct tiling_fault *fault);
 
 #endif

@@ -105,6 +105,7 @@ cairn_status checkpoint_publish(cairn_checkpoint *checkpoint)
             .shape = entry->list->shape,
             .bytes = entry_bytes(entry),
             .chunk_count = (int64_t)entry->list->count,
+            .flags = entry->list->flags,
         };
         if (!checkpoint->entries[i].path)
             return error_memory();

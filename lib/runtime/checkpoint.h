@@ -45,6 +45,9 @@ cairn_status checkpoint_publish(cairn_checkpoint *checkpoint);
 void checkpoint_release(cairn_checkpoint *checkpoint);
 /* Files that are missing or wrong are no damage if the checkpoint has been replaced meanwhile. */
 cairn_status checkpoint_explain(cairn_checkpoint *checkpoint, cairn_status status);
+/* CAIRN_ERR_NOT_FOUND if there is no such key. The checkpoint may be NULL. */
+cairn_status checkpoint_look_up(const cairn_checkpoint *checkpoint, const char *text,
+                                const struct entry **entry);
 /* Reads a whole entry into packed memory, on this rank alone. If `*data` is NULL it is
  * allocated, with a zero byte after it, once the files have shown that there is so much. */
 cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct entry *entry,

@@ -1,5 +1,6 @@
 #include "runtime/exchange.h"
 
+#include "codec/cast.h"
 #include "plan/sharing.h"
 
 #include <stdlib.h>
@@ -53,8 +54,7 @@ static cairn_status open_post(const struct exchange *exchange, const struct buff
 
 static struct region region_of(const struct parcel *parcel)
 {
-    return (struct region){parcel->chunk->ndim, parcel->box,
-                           cairn_dtype_size(parcel->chunk->dtype)};
+    return pipeline_region(parcel->chunk, parcel->box, false);
 }
 
 /* Returns where the message lies: a lone parcel that is already packed is sent from its block. */
@@ -67,8 +67,8 @@ static void *pack(const struct kernels *kernels, const struct parcel *first,
     for (const struct parcel *parcel = first; parcel != end; next += parcel++->size) {
         const struct region region = region_of(parcel);
         storage_block_box(parcel->chunk, parcel->source->index, box);
-        const struct view block = view_packed(region.ndim, box, region.element_size,
-                                              (char *)parcel->source->plain, strides);
+        const struct view block = strided_view(pipeline_region(parcel->chunk, box, false),
+                                               parcel->source->plain, strides);
         char *in_place = end - first == 1 ? strided_in_place(region, &block) : NULL;
         if (in_place)
             return in_place;
@@ -88,7 +88,8 @@ static cairn_status swap_messages(struct exchange *exchange, uint64_t turn, bool
     struct comm_transfer in = take_message(exchange, &exchange->receives, turn);
     if (!failed)
         out.data = pack(kernels, sent, exchange->sends.next, out.data);
-    char *in_place = in.size > 0 && in.size == received->size
+    char *in_place = in.size > 0 && in.size == received->size &&
+                             received->target->dtype == received->chunk->dtype
                          ? strided_in_place(region_of(received), received->target)
                          : NULL;
     in.data = in_place ? in_place : in.data;
@@ -98,7 +99,9 @@ static cairn_status swap_messages(struct exchange *exchange, uint64_t turn, bool
          next += received++->size) {
         struct region region = region_of(received);
         region.streaming = reader_streams(exchange->job.plan);
-        strided_scatter(kernels, region, received->target, next);
+        int64_t strides[MAX_NDIM];
+        const struct view from = strided_view(region, next, strides);
+        cast_copy(kernels, region, received->chunk->dtype, received->target, &from);
     }
     exchange->context->report.exchanged_bytes += (int64_t)in.size;
     return status;

@@ -16,8 +16,8 @@ const cairn_entry *cairn_entry_at(const cairn_checkpoint *checkpoint, size_t ind
     return index < cairn_entry_count(checkpoint) ? &checkpoint->entries[index] : NULL;
 }
 
-static cairn_status look_up(const cairn_checkpoint *checkpoint, const char *text,
-                            const struct entry **entry)
+cairn_status checkpoint_look_up(const cairn_checkpoint *checkpoint, const char *text,
+                                const struct entry **entry)
 {
     struct key_space space;
     struct key key;
@@ -37,7 +37,7 @@ static cairn_status look_up(const cairn_checkpoint *checkpoint, const char *text
 const cairn_entry *cairn_find(const cairn_checkpoint *checkpoint, const char *key)
 {
     const struct entry *entry;
-    return look_up(checkpoint, key, &entry)
+    return checkpoint_look_up(checkpoint, key, &entry)
                ? NULL
                : &checkpoint->entries[entry - checkpoint->metadata->entries];
 }
@@ -96,7 +96,8 @@ cairn_status cairn_traverse(const cairn_checkpoint *checkpoint, const char *pref
 static cairn_status find_value(cairn_checkpoint *checkpoint, const char *key, const void *value,
                                const struct entry **entry)
 {
-    cairn_status status = value ? look_up(checkpoint, key, entry) : error_pointer("value");
+    cairn_status status =
+        value ? checkpoint_look_up(checkpoint, key, entry) : error_pointer("value");
     if (!status)
         match_mark(checkpoint->got, (size_t)(*entry - checkpoint->metadata->entries));
     return status;

@@ -1,14 +1,17 @@
 #include "runtime/checkpoint.h"
 
+#include "codec/cast.h"
 #include "plan/lookups.h"
 #include "plan/match.h"
 #include "runtime/background.h"
 #include "runtime/exchange.h"
+#include "runtime/lowering.h"
 
 struct load_job {
     cairn_checkpoint *checkpoint;
     cairn_context *context;
     const cairn_state *state;
+    struct lowering lowering;
     struct arena arena;
     const struct entry **entries; /* for each item of the state */
     struct needs needs;
@@ -18,29 +21,57 @@ struct load_job {
     struct chain chain;
 };
 
-static cairn_status match(struct load_job *job)
+static cairn_status match(struct load_job *job, cairn_status status)
 {
     const cairn_checkpoint *checkpoint = job->checkpoint;
     const size_t words = checkpoint->metadata->count / 64 + 1;
     uint64_t *used = arena_array(&job->arena, words, sizeof *used);
     job->entries = arena_array(&job->arena, state_count(job->state), sizeof(const struct entry *));
-    cairn_status status = used && job->entries ? CAIRN_OK : error_memory();
+    if (!status && !(used && job->entries))
+        status = error_memory();
     if (!status && checkpoint->got)
         memcpy(used, checkpoint->got, words * sizeof *used);
     if (!status)
-        status = match_state(checkpoint->metadata, job->state,
-                             checkpoint->options.missing == KEYS_IGNORE, job->entries, used);
+        status =
+            match_state(checkpoint->metadata, job->state, &checkpoint->options, job->entries, used);
     if (checkpoint->options.unused == KEYS_IGNORE)
         return status;
     status = comm_combine(&job->context->comm, status, COMBINE_OR, used, words);
     return status ? status : match_all_used(checkpoint->metadata, used);
 }
 
+static cairn_status plan_rows(struct load_job *job, cairn_status status)
+{
+    struct rows *rows = &job->lowering.rows;
+    if (!job->lowering.any_rows)
+        return status;
+    *rows = (struct rows){&job->context->comm, &job->checkpoint->options};
+    return rows_plan(rows, status, job->state, job->checkpoint->metadata, job->entries);
+}
+
+static cairn_status need_field(struct needs *needs, const struct row_field *field)
+{
+    int64_t part[BOX_MAX_LENGTH];
+    const size_t first = needs_count(needs);
+    cairn_status status = needs_add(needs, field->entry, &field->staged);
+    for (size_t i = first; !status && field->mask.origin && i < needs_count(needs); i++) {
+        const struct need *need = needs_at(needs, i);
+        for (size_t k = 0; k < need->view_count; k++)
+            if (box_intersect(field->staged.ndim, need->chunk.box, needs_views(needs, need)[k]->box,
+                              part))
+                rows_mark_stored(field, needs_views(needs, need)[k], part);
+    }
+    return status;
+}
+
 static cairn_status list_needs(struct load_job *job, cairn_status status)
 {
+    const struct rows *rows = &job->lowering.rows;
     for (size_t i = 0; !status && i < state_count(job->state); i++)
         if (job->entries[i])
             status = needs_add(&job->needs, job->entries[i], state_at(job->state, i));
+    for (size_t i = 0; !status && i < rows->count; i++)
+        status = need_field(&job->needs, &rows->fields[i]);
     job->context->report.bytes = job->needs.bytes;
     return status;
 }
@@ -87,7 +118,6 @@ static cairn_status read_blocks(struct load_job *job, cairn_status status)
         &job->context->pipeline, &job->checkpoint->options, &job->chain, &job->plan, 0, NULL};
     if (!status)
         status = plan_reads(job->checkpoint, &job->needs, &job->plan, &job->chain);
-    needs_free(&job->needs);
     status = exchange_run(job->context, status, reading, job->may_share);
     return job->context->comm.failure ? status : checkpoint_explain(job->checkpoint, status);
 }
@@ -96,16 +126,16 @@ static cairn_status read_blocks(struct load_job *job, cairn_status status)
 static void copy_value(const struct kernels *kernels, const struct entry *entry,
                        const struct state_item *item)
 {
-    const size_t element_size = cairn_dtype_size(item->dtype);
+    const size_t element_size = cairn_dtype_size(entry->dtype);
     int64_t box[BOX_MAX_LENGTH];
     int64_t strides[MAX_NDIM];
     box_of_shape(item->ndim, item->shape, box);
     const struct view value =
         view_packed(item->ndim, box, element_size, (void *)entry->value, strides);
     for (const struct state_chunk *chunk = item->chunks; chunk; chunk = chunk->next)
-        if (chunk->view.origin)
-            strided_copy(kernels, (struct region){item->ndim, chunk->view.box, element_size},
-                         &chunk->view, &value);
+        if (chunk->view.origin && !chunk->rows)
+            cast_copy(kernels, (struct region){item->ndim, chunk->view.box, element_size},
+                      entry->dtype, &chunk->view, &value);
 }
 
 static cairn_status copy_values(const struct load_job *job, cairn_status status)
@@ -113,26 +143,45 @@ static cairn_status copy_values(const struct load_job *job, cairn_status status)
     for (size_t i = 0; !status && i < state_count(job->state); i++)
         if (job->entries[i] && job->entries[i]->value)
             copy_value(job->context->pipeline.kernels, job->entries[i], state_at(job->state, i));
+    for (size_t i = 0; !status && i < job->lowering.rows.count; i++) {
+        const struct row_field *field = &job->lowering.rows.fields[i];
+        if (field->entry->value)
+            copy_value(job->context->pipeline.kernels, field->entry, &field->staged);
+    }
+    return status;
+}
+
+static cairn_status send_rows(struct load_job *job, cairn_status status)
+{
+    if (job->lowering.any_rows)
+        status = rows_move(&job->lowering.rows, status);
+    operation_phase(job->context, &job->context->report.transfer_seconds);
     return status;
 }
 
 static cairn_status load_run(cairn_checkpoint *checkpoint, const cairn_state *state)
 {
+    const struct group *all = &checkpoint->context->comm.all;
     struct load_job job = {
         .checkpoint = checkpoint,
         .context = checkpoint->context,
         .state = state,
-        .needs = {checkpoint->metadata, checkpoint->format->locate},
+        .needs = {checkpoint->metadata, checkpoint->format->locate, (double)all->rank / all->size},
     };
     const int64_t read_before = checkpoint->reader->bytes_read;
-    cairn_status status = match(&job);
+    cairn_status status = lowering_append(job.context, CAIRN_OK, &job.lowering, &job.state);
+    status = match(&job, status);
+    status = plan_rows(&job, status);
     status = list_needs(&job, status);
     status = ask_homes(&job, status);
     status = read_blocks(&job, status);
     status = copy_values(&job, status);
+    status = send_rows(&job, status);
     job.context->report.stored_bytes += checkpoint->reader->bytes_read - read_before;
     reads_free(&job.plan);
     lookups_free(&job.lookups);
+    needs_free(&job.needs);
+    lowering_free(&job.lowering);
     arena_free(&job.arena);
     return operation_end(job.context, status, "load", checkpoint->given.text, &checkpoint->options);
 }
@@ -141,7 +190,7 @@ static cairn_status load_run(cairn_checkpoint *checkpoint, const cairn_state *st
  * be found before any memory is written. */
 static cairn_status verify_first(cairn_checkpoint *checkpoint, const cairn_state *state)
 {
-    bool may_lack = state->has_optional || checkpoint->options.missing == KEYS_IGNORE;
+    bool may_lack = state->flags & CAIRN_OPTIONAL || checkpoint->options.missing == KEYS_IGNORE;
     cairn_status status = comm_agree_any(&checkpoint->context->comm, CAIRN_OK, &may_lack);
     if (status || !may_lack)
         return status;
@@ -204,6 +253,7 @@ cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct en
     box_of_shape(list->ndim, list->shape, box);
     struct state_chunk chunk = {NULL, view_packed(list->ndim, box, cairn_dtype_size(entry->dtype),
                                                   size ? box : NULL, strides)};
+    chunk.view.dtype = entry->dtype;
     const struct state_item item = {.dtype = entry->dtype, .ndim = list->ndim, .chunks = &chunk};
     struct needs needs = {checkpoint->metadata, checkpoint->format->locate};
     struct read_plan plan = {0};

@@ -3,6 +3,7 @@
 #include "os/random.h"
 #include "plan/plan.h"
 #include "runtime/background.h"
+#include "runtime/lowering.h"
 #include "runtime/replicas.h"
 
 #include <math.h>
@@ -234,17 +235,14 @@ cairn_status save_conclude(struct save_job *job, cairn_status status)
     return comm_settle(&context->comm);
 }
 
-cairn_status save_run(cairn_context *context, struct save_job *job, cairn_status status,
-                      const char *call, bool in_background)
+/* Frees the job, unless the background has taken it. */
+static cairn_status take_steps(struct save_job *job, struct lowering *lowering, bool in_background)
 {
-    status = operation_begin(context, status ? status : state_check_save(job->state), call,
-                             job ? job->given.text : "");
-    if (status || !job) {
-        save_free(job);
-        return status;
-    }
-    status = agree_on_terms(job);
+    cairn_context *context = job->context;
+    cairn_status status = agree_on_terms(job);
     status = choose_file(job, status);
+    status = lowering_append(context, status, lowering, &job->state);
+    status = lowering_gather_rows(context, status, lowering, &job->terms.options, &job->state);
     status = share_plans(job, status);
     status = replicas_check(context, status, job->state, &job->terms.options);
     status = begin_writer(job, status);
@@ -255,6 +253,21 @@ cairn_status save_run(cairn_context *context, struct save_job *job, cairn_status
     status = place_and_prepare(job, status);
     status = write_chunks(job, status);
     return save_conclude(job, status);
+}
+
+cairn_status save_run(cairn_context *context, struct save_job *job, cairn_status status,
+                      const char *call, bool in_background)
+{
+    status = operation_begin(context, status ? status : state_check_save(job->state), call,
+                             job ? job->given.text : "");
+    if (status || !job) {
+        save_free(job);
+        return status;
+    }
+    struct lowering lowering = {0};
+    status = take_steps(job, &lowering, in_background);
+    lowering_free(&lowering);
+    return status;
 }
 
 static cairn_status save_to(cairn_context *context, const cairn_state *state, const char *path,

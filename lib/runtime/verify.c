@@ -6,7 +6,7 @@
 #include "runtime/checkpoint.h"
 
 #include "pipeline/reader.h"
-#include "plan/tiling.h"
+#include "plan/cover.h"
 
 #include <stdlib.h>
 
@@ -53,7 +53,13 @@ static cairn_status check_list(struct verify_job *job, struct chunk_list *list)
     }
     if (!status)
         status = buffer_status(&boxes);
-    if (!status && mine && !tiling_check(list->ndim, list->shape, boxes.data, list->count, &fault))
+    bool sound = true;
+    if (!status && mine)
+        status = cover_check(list->ndim, list->shape, list->flags, boxes.data, list->count, &sound,
+                             &fault);
+    if (!status && mine && list->flags & CAIRN_SPARSE)
+        sound &= chunks_cells(list->ndim, boxes.data, list->count) == list->cells;
+    if (!status && !sound)
         status = error_set(CAIRN_ERR_CORRUPT,
                            "the manifest of %s has chunks that do not tile their tensor",
                            job->checkpoint->given.text);
@@ -71,7 +77,7 @@ static cairn_status add_chunk(struct verify_job *job, const struct entry *entry,
     const int group = job->all->rank % groups;
     const int members = (job->all->size - group + groups - 1) / groups;
     const struct stored_chunk *stored;
-    if (chunk->origin.writer % groups != group || box_cells(entry->list->ndim, chunk->box) == 0)
+    if (chunk->origin.writer % groups != group || box_is_empty(entry->list->ndim, chunk->box))
         return CAIRN_OK;
     cairn_status status =
         job->checkpoint->format->locate(job->metadata->storage, entry, chunk, &stored);

@@ -40,12 +40,17 @@ static void check_key(cairn_checkpoint *checkpoint, const cairn_entry *entry, st
 {
     static char wanted[GOLDEN_MAX_BYTES];
     const size_t size = golden_values(&key, wanted);
-    char *loaded = allocate(size);
+    char *loaded = memset(allocate(size), 0, size);
     cairn_state *state = cairn_state_new();
     assert_string_equal(entry->key, key.key);
     assert_int_equal(entry->kind, key.kind);
+    assert_int_equal(entry->flags, key.cut == APPENDED  ? CAIRN_APPEND
+                                   : key.cut == ISLANDS ? CAIRN_SPARSE
+                                   : key.cut == SHARED  ? CAIRN_OVERLAP
+                                                        : 0);
     assert_ok(cairn_add_tensor(state, key.key,
-                               &(cairn_tensor){key.dtype, key.ndim, key.shape, .data = loaded}));
+                               &(cairn_tensor){key.dtype, key.ndim, key.shape, .data = loaded,
+                                               .flags = entry->flags & CAIRN_SPARSE}));
     assert_ok(cairn_read(checkpoint, state));
     assert_memory_equal(loaded, wanted, size);
     cairn_state_free(state);

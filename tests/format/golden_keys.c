@@ -17,11 +17,15 @@ struct golden_key golden_key_at(int index)
         {"fields/smooth", CAIRN_KIND_TENSOR, CAIRN_U32, 2, {60, 56}, SMOOTH, ROWS},
         {"fields/mixed", CAIRN_KIND_TENSOR, CAIRN_F32, 1, {600}, MIXED, REPLICATED},
         {"fields/columns", CAIRN_KIND_TENSOR, CAIRN_U8, 2, {121, 70}, SMOOTH, COLUMNS},
+        {"fields/rows", CAIRN_KIND_TENSOR, CAIRN_U8, 2, {121, 70}, SMOOTH, REPLICATED},
         {"fields/cells", CAIRN_KIND_TENSOR, CAIRN_U16, 1, {260}, NOISE, CELLS},
         {"fields/none", CAIRN_KIND_TENSOR, CAIRN_F64, 2, {0, 3}, NOISE, ROWS},
         {"fields/point", CAIRN_KIND_TENSOR, CAIRN_F64, 0, {0}, NOISE, REPLICATED},
         {"fields/wave32", CAIRN_KIND_TENSOR, CAIRN_F32, 2, {32, 24}, WAVE, REPLICATED},
         {"fields/wave64", CAIRN_KIND_TENSOR, CAIRN_F64, 2, {32, 16}, WAVE, REPLICATED},
+        {"mesh/appended", CAIRN_KIND_TENSOR, CAIRN_I32, 2, {9, 2}, NOISE, APPENDED},
+        {"mesh/islands", CAIRN_KIND_TENSOR, CAIRN_I32, 2, {9, 2}, GAPS, ISLANDS},
+        {"mesh/shared", CAIRN_KIND_TENSOR, CAIRN_I32, 2, {9, 2}, NOISE, SHARED},
         {"weights", CAIRN_KIND_TENSOR, CAIRN_BF16, 1, {2048}, WEIGHTS, REPLICATED},
         {"step", CAIRN_KIND_SCALAR, CAIRN_I64, 0, {0}, NOISE, REPLICATED},
         {"groups[0]/a\\/é", CAIRN_KIND_SCALAR, CAIRN_C128, 0, {0}, NOISE, REPLICATED},
@@ -70,6 +74,8 @@ static uint64_t number_at(const struct golden_key *key, uint64_t i)
         return i == 1500 ? 0 : 0x3800 | (noise & 0x83ff);
     if (key->pattern == LETTERS)
         return 'a' + i % 26;
+    if (key->pattern == GAPS)
+        return i % 6 < 2 ? 0 : noise;
     return key->dtype == CAIRN_BOOL ? noise & 1 : noise;
 }
 

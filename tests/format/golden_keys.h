@@ -5,15 +5,18 @@
 
 #include "cairn.h"
 
-enum { GOLDEN_RANKS = 4, GOLDEN_COUNT = 4, GOLDEN_KEYS = 37, GOLDEN_MAX_BYTES = 16384 };
+enum { GOLDEN_RANKS = 4, GOLDEN_COUNT = 4, GOLDEN_KEYS = 41, GOLDEN_MAX_BYTES = 16384 };
 
-enum golden_pattern { NOISE, SMOOTH, WAVE, MIXED, WEIGHTS, LETTERS };
+enum golden_pattern { NOISE, SMOOTH, WAVE, MIXED, WEIGHTS, LETTERS, GAPS };
 
 enum golden_cut {
     ROWS,       /* among all ranks but the last, whose chunk is empty */
     CELLS,      /* a chunk for each cell, dealt out to those ranks */
     REPLICATED, /* on all of those */
-    COLUMNS     /* the same, from column-major memory */
+    COLUMNS,    /* the same, from column-major memory */
+    APPENDED,   /* as ROWS, with CAIRN_APPEND */
+    ISLANDS,    /* as ROWS, less each chunk's first row, which is left out and taken as zeros */
+    SHARED      /* as ROWS, and a row of zeros before each chunk, which loses to the earlier one */
 };
 
 struct golden_key {

@@ -13,6 +13,7 @@ from pathlib import Path
 ELEMENT_SIZES = dict(enumerate([1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 4, 8, 16] + [1] * 6, 1))
 HEADER = struct.Struct("<8sII7Q")
 PAGE = 256
+APPENDED, SPARSE, OVERLAPPING = 2, 4, 8
 PLANES = "planes.zstd@cairn/1"
 LARGEST_BLOCK = 32 << 20
 
@@ -172,18 +173,21 @@ def fqn_of(key: str) -> str:
     return re.sub(r"(?s)\\(.)|[/\[\]]", lambda found: found[1] or separators[found[0]], key)
 
 
-def blocks_of(box: Box, block_shape: Numbers) -> Iterator[list[range]]:
-    """Each block of a chunk, as the coordinates that it has on each axis."""
+def blocks_of(box: Box, block_shape: Numbers, column_major: bool) -> Iterator[list[Numbers]]:
+    """Each block of a chunk, as its cells in the order in which they are stored."""
     axes = [
         [range(at, min(at + step, start + size)) for at in range(start, start + size, step)]
         for start, size, step in zip(*box, block_shape)
     ]
-    return map(list, itertools.product(*axes))
+    for block in itertools.product(*axes):
+        yield sorted(itertools.product(*block), key=lambda cell: cell[:: -1 if column_major else 1])
 
 
 @dataclass
 class ChunkList:
     shape: Numbers
+    flags: int
+    cells: int
     chunks: list[tuple[Box, int]]  # each with its writer
 
 
@@ -203,7 +207,7 @@ class Checkpoint:
         self.path = path
         self.seen: Counter[str] = Counter()
         self.entries: dict[str, Entry] = {}
-        self.blocks: dict[tuple[int, str, Box], list[tuple[list[range], bytes]]] = {}
+        self.blocks: dict[tuple[int, str, Box], list[tuple[list[Numbers], bytes]]] = {}
         self.manifest = Cursor((path / "manifest").read_bytes())
         header = self.manifest.take(HEADER.size)
         magic, version, ranks, self.id, required, optional, *rest = HEADER.unpack(header)
@@ -235,6 +239,11 @@ class Checkpoint:
 
     def _list(self, directory: Cursor) -> ChunkList:
         shape = directory.numbers(directory.varint())
+        flags = directory.varint()
+        cells = directory.varint() if flags & SPARSE else math.prod(shape)
+        self.seen["appended chunks"] += flags & APPENDED
+        self.seen["sparse chunks"] += flags & SPARSE
+        self.seen["overlapping chunks"] += flags & OVERLAPPING
         chunks = []
         for i in range(directory.varint()):
             if i % PAGE == 0:
@@ -246,7 +255,7 @@ class Checkpoint:
             self.seen["replica"] += distance > 0
             self.seen["empty chunk"] += 0 in box[1]
             chunks.append((box, rank + distance))
-        return ChunkList(shape, chunks)
+        return ChunkList(shape, flags, cells, chunks)
 
     def _part(self, page: Cursor, rank: int) -> None:
         size = page.varint()
@@ -271,14 +280,16 @@ class Checkpoint:
             box, block_shape = table.box(ndim), table.numbers(ndim)
             self.seen["blocks across the first axis"] += block_shape[:1] != box[1][:1]
             self.seen["blocks across a later axis"] += block_shape[1:] != box[1][1:]
+            column_major = table.varint() == 1
+            self.seen["column-major blocks"] += column_major
             blocks = self.blocks[rank, fqn, box] = []
-            for axes in blocks_of(box, block_shape):
+            for cells in blocks_of(box, block_shape, column_major):
                 start = end + unzigzag(table.varint())
                 size, padding = table.numbers(2)
                 end = start + size + padding
                 require(not any(data[start + size : end]), "padding is not zero")
                 self.seen["padding"] += padding > 0
-                blocks.append((axes, checked(data[start : start + size], table.unsigned(8))))
+                blocks.append((cells, checked(data[start : start + size], table.unsigned(8))))
         require(not table.rest(), "a table has bytes left over")
 
     def _decode(self, stored: bytes, size: int) -> bytes:
@@ -293,16 +304,18 @@ class Checkpoint:
         return checked(plain, int.from_bytes(stored[-8:], "little"))
 
     def read(self, fqn: str) -> bytes:
-        """The whole tensor, in row-major order."""
+        """The whole tensor, in row-major order, with zeros where it is sparse."""
         entry = self.entries[fqn]
         if entry.value:
             self.seen["value in the manifest"] += 1
             return entry.value
         element = ELEMENT_SIZES[entry.dtype]
         cells: dict[Numbers, bytes] = {}
-        for box, writer in entry.chunk_list.chunks:
-            for axes, stored in [] if 0 in box[1] else self.blocks[writer, fqn, box]:
-                plain = Cursor(self._decode(stored, element * math.prod(map(len, axes))))
-                cells.update((cell, plain.take(element)) for cell in itertools.product(*axes))
-        require(len(cells) == math.prod(entry.chunk_list.shape), "chunks leave a gap")
-        return b"".join(cells[cell] for cell in sorted(cells))
+        chunk_list = entry.chunk_list
+        for box, writer in reversed(chunk_list.chunks):  # so that the first wins
+            for block, stored in [] if 0 in box[1] else self.blocks[writer, fqn, box]:
+                plain = Cursor(self._decode(stored, element * len(block)))
+                cells.update((cell, plain.take(element)) for cell in block)
+        require(chunk_list.flags & SPARSE or len(cells) == chunk_list.cells, "chunks leave a gap")
+        everywhere = itertools.product(*map(range, chunk_list.shape))
+        return b"".join(cells.get(cell, bytes(element)) for cell in everywhere)

@@ -18,11 +18,15 @@ KEYS: dict[str, tuple[int, int, tuple[int, ...], str]] = {
     "fields.smooth": (1, 8, (60, 56), "smooth"),
     "fields.mixed": (1, 12, (600,), "mixed"),
     "fields.columns": (1, 6, (121, 70), "smooth"),
+    "fields.rows": (1, 6, (121, 70), "smooth"),
     "fields.cells": (1, 7, (260,), "noise"),
     "fields.none": (1, 13, (0, 3), "noise"),
     "fields.point": (1, 13, (), "noise"),
     "fields.wave32": (1, 12, (32, 24), "wave"),
     "fields.wave64": (1, 13, (32, 16), "wave"),
+    "mesh.appended": (1, 4, (9, 2), "noise"),
+    "mesh.islands": (1, 4, (9, 2), "gaps"),
+    "mesh.shared": (1, 4, (9, 2), "noise"),
     "weights": (1, 11, (2048,), "weights"),
     "step": (2, 5, (), "noise"),
     "groups.0.a/é": (2, 16, (), "noise"),
@@ -34,14 +38,17 @@ KEYS: dict[str, tuple[int, int, tuple[int, ...], str]] = {
 }
 
 FEATURES = {
+    "appended chunks",
     "blocks across a later axis",
     "blocks across the first axis",
+    "column-major blocks",
     "constant plane",
     "empty chunk",
     "extrapolation of width 4",
     "extrapolation of width 8",
     "first difference",
     "folded plane",
+    "overlapping chunks",
     "padding",
     "rank with no table",
     "raw plane",
@@ -49,6 +56,7 @@ FEATURES = {
     "second difference",
     "second page",
     "shared file",
+    "sparse chunks",
     "sparse plane",
     "stream.zstd/1",
     "value in the manifest",
@@ -73,6 +81,8 @@ def number_at(i: int, dtype: int, shape: tuple[int, ...], pattern: str) -> int:
         return 0 if i == 1500 else 0x3800 | noise & 0x83FF
     if pattern == "letters":
         return ord("a") + i % 26
+    if pattern == "gaps":
+        return 0 if i % 6 < 2 else noise
     return noise & 1 if dtype == 1 else noise
 
 

@@ -1,5 +1,6 @@
 /* Writes the golden checkpoints: mpirun -n 4 write_golden DIRECTORY */
 #include <stdio.h>
+#include <string.h>
 
 #include "golden_keys.h"
 
@@ -11,10 +12,13 @@ static void add_rows(cairn_state *state, const struct golden_key *key, char *val
                      int64_t count)
 {
     const int64_t row = key->ndim == 2 ? key->shape[1] : 1;
+    const uint64_t flags[] = {
+        [APPENDED] = CAIRN_APPEND, [ISLANDS] = CAIRN_SPARSE, [SHARED] = CAIRN_OVERLAP};
     cairn_add_tensor(state, key->key,
                      &(cairn_tensor){key->dtype, key->ndim, key->shape, (int64_t[]){first, 0},
                                      (int64_t[]){count, row},
-                                     values + first * row * (int64_t)cairn_dtype_size(key->dtype)});
+                                     values + first * row * (int64_t)cairn_dtype_size(key->dtype),
+                                     .flags = flags[key->cut]});
 }
 
 /* For elements of one byte. */
@@ -43,8 +47,13 @@ static void add_key(cairn_state *state, const struct golden_key *key, char *valu
         cairn_set_string(state, key->key, values);
     else if (key->kind == CAIRN_KIND_BYTES)
         cairn_add_bytes(state, key->key, values, size);
-    else if (key->cut == ROWS)
+    else if (key->cut == ROWS || key->cut == APPENDED)
         add_rows(state, key, values, first, count);
+    else if (key->cut == ISLANDS)
+        add_rows(state, key, values, first + 1, count - 1);
+    else if (key->cut == SHARED)
+        add_rows(state, key, memset(values, 0, size * (size_t)first / (size_t)key->shape[0]),
+                 first - (rank > 0), count + (rank > 0));
     else if (key->cut == REPLICATED)
         add_rows(state, key, values, 0, key->shape[0]);
     else if (key->cut == COLUMNS)

@@ -67,7 +67,7 @@ TEST(blocks_follow_the_memory_unless_the_rule_wants_slabs)
     cut(3, box, false, (struct block_rule){MIB, 32}, shape);
     assert_memory_equal(shape, NUMBERS(2, 256, 256), sizeof shape);
     cut(3, box, true, (struct block_rule){MIB, 32}, shape);
-    assert_true(shape[0] == 256 && shape[2] >= 32);
+    assert_memory_equal(shape, NUMBERS(256, 256, 2), sizeof shape);
     cut(3, box, true, (struct block_rule){MIB, BLOCK_ROW_MAJOR}, shape);
     assert_memory_equal(shape, NUMBERS(2, 256, 256), sizeof shape);
 }

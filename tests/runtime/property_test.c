@@ -3,24 +3,12 @@
  * All ranks draw the same numbers, and each keeps the pieces that fall to it. TEST_SEED is the
  * first seed and TEST_CASES their number, so a failure repeats with TEST_SEED=ITS_SEED
  * TEST_CASES=1. */
+#include "support/dealer.h"
 #include "support/disk.h"
-#include "support/scene.h"
 
 #include "runtime/context.h"
 
-enum { MOST_RANKS = 8, MOST_TENSORS = 4, DEFAULT_CASES = 500 };
-
-static uint64_t randomness;
-
-static int64_t below(int64_t limit)
-{
-    return (int64_t)(scramble(randomness++) % (uint64_t)limit);
-}
-
-static bool one_in(int odds)
-{
-    return below(odds) == 0;
-}
+enum { MOST_RANKS = 8, MOST_TENSORS = 4, DEFAULT_CASES = 700 };
 
 #define pick(...) pick_from((const char *const[]){__VA_ARGS__, NULL})
 
@@ -32,109 +20,6 @@ static const char *pick_from(const char *const *choices)
     return choices[below(count)];
 }
 
-static struct piece random_tensor(int number)
-{
-    static const int64_t longest[] = {0, 40000, 260, 44, 17, 10};
-    int64_t shape[MOST_AXES] = {0};
-    const int ndim = (int)below(MOST_AXES + 1);
-    const bool tiny = one_in(5);
-    for (int axis = 0; axis < ndim; axis++)
-        shape[axis] = one_in(40) ? 0 : one_in(10) ? 1 : 1 + below(tiny ? 4 : longest[ndim]);
-    if (ndim == 2 && one_in(5)) { /* a few rows, each longer than a block */
-        const int64_t long_axis = below(2);
-        shape[long_axis] = 1 + below(9000);
-        shape[1 - long_axis] = 1 + below(4);
-    }
-    const cairn_dtype any = (cairn_dtype)(1 + below(CAIRN_F4_E2M1FN_X2));
-    const cairn_dtype dtype = one_in(4) ? CAIRN_F64 : one_in(5) ? CAIRN_F32 : any;
-    struct piece tensor = whole_piece(new_text("t[%d]/v", number), dtype, ndim, shape);
-    tensor.content = (enum content)below(CONTENT_COUNT);
-    if (tensor.content == ZEROS && !one_in(4))
-        tensor.content = SMOOTH;
-    return tensor;
-}
-
-static struct piece in_random_memory(struct piece piece)
-{
-    const bool has_halo = one_in(3);
-    const bool has_slack = one_in(4);
-    piece.strided = one_in(3);
-    piece.flags = !piece.strided && one_in(3) ? CAIRN_COLUMN_MAJOR : 0;
-    for (int axis = 0; axis < piece.ndim; axis++) {
-        piece.halo[axis] = has_halo ? below(piece.ndim > 3 ? 2 : 3) : 0;
-        piece.slack[axis] = has_slack ? below(3) : 0;
-        piece.reversed[axis] = piece.strided && one_in(4);
-    }
-    if (piece.strided) {
-        piece.rotation = one_in(2) ? (int)below(MOST_AXES) : 0;
-        piece.gap = one_in(2)   ? 0
-                    : one_in(3) ? below(7)
-                                : below(4) * (int64_t)width_of(piece.dtype);
-    }
-    return piece;
-}
-
-static void give(struct scene *scene, struct piece piece, int holder)
-{
-    piece = in_random_memory(piece);
-    if (rank == holder)
-        scene_add(scene, piece);
-}
-
-/* Tiles the piece by cutting it again and again. Cuts at its ends leave empty chunks. */
-static void deal(struct scene *scene, struct piece piece, int holders, int depth)
-{
-    if (depth > 0 && piece.ndim > 0 && piece_bytes(&piece) > 0 && !one_in(6)) {
-        const int axis = (int)below(piece.ndim);
-        const int64_t start = piece.offsets[axis];
-        const int64_t cut = below(piece.sizes[axis] + 1);
-        deal(scene, range(piece, axis, start + cut, piece.sizes[axis] - cut), holders, depth - 1);
-        deal(scene, range(piece, axis, start, cut), holders, depth - 1);
-        return;
-    }
-    const bool everywhere = one_in(8);
-    const int64_t owner = below(holders);
-    for (int holder = 0; holder < holders; holder++)
-        if (everywhere || holder == owner || one_in(12))
-            give(scene, piece, holder);
-}
-
-static void deal_evenly(struct scene *scene, struct piece tensor, int holders)
-{
-    const int axis = (int)below(tensor.ndim);
-    for (int holder = 0; holder < holders; holder++)
-        give(scene, share(tensor, axis, holders, holder), holder);
-}
-
-/* Boxes that may overlap, and need not cover the tensor. */
-static void ask_for_parts(struct scene *scene, struct piece tensor, int holders)
-{
-    for (int64_t count = below(2 * holders + 1); count > 0; count--) {
-        struct piece part = tensor;
-        for (int axis = 0; axis < tensor.ndim; axis++) {
-            const int64_t start = below(tensor.shape[axis] + 1);
-            const int64_t size = below(tensor.shape[axis] - start + 1);
-            if (one_in(2))
-                part = range(part, axis, start, size);
-        }
-        give(scene, part, (int)below(holders));
-    }
-}
-
-static struct scene *random_scene(const struct piece *tensors, int count, int holders, bool loading)
-{
-    struct scene *scene = new_scene();
-    for (int i = 0; i < count; i++) {
-        if (loading && one_in(3))
-            ask_for_parts(scene, tensors[i], holders);
-        else if (tensors[i].ndim > 0 && one_in(3))
-            deal_evenly(scene, tensors[i], holders);
-        else
-            deal(scene, tensors[i], holders, (int)below(6));
-    }
-    return scene;
-}
-
 static const char *random_options(bool saving)
 {
     const char *buffer = pick("64KiB", "64KiB", "100000", "256KiB", "1MiB", "64MiB");
@@ -142,7 +27,7 @@ static const char *random_options(bool saving)
     const char *io = pick("auto", "buffered", "buffered", "direct");
     const char *common = new_text("buffer=%s,threads=%s,io=%s", buffer, threads, io);
     if (!saving)
-        return common;
+        return new_text("%s,cast=true", common);
     const char *compression = pick("none", "zstd");
     const char *level = pick("1", "1", "-5", "3", "7");
     const char *extensions =
@@ -176,7 +61,9 @@ static void vary_internals(cairn_context *varied)
     const bool portable = one_in(3);
     const size_t limit = one_in(4) ? 500 + (size_t)below(3000) : (size_t)1 << 30;
     const int fan_in = one_in(2) ? 2 + (int)below(2) : 64;
+    const int team_size = one_in(3) ? 1 + (int)below(3) : TEAM_MAX_SIZE;
     if (varied) {
+        assert_ok(comm_form_teams(&varied->comm, team_size));
         varied->pipeline.kernels = portable ? &portable_kernels : kernels_best();
         varied->comm.message_limit = limit;
         varied->comm.fan_in = fan_in;
@@ -185,17 +72,17 @@ static void vary_internals(cairn_context *varied)
 
 static void run_case(cairn_context *const *contexts, int most, long seed)
 {
-    struct piece tensors[MOST_TENSORS];
-    randomness = scramble((uint64_t)seed);
+    struct tensor tensors[MOST_TENSORS];
+    seed_randomness((uint64_t)seed);
     const int count = 1 + (int)below(MOST_TENSORS);
     for (int i = 0; i < count; i++)
-        tensors[i] = random_tensor(i);
+        tensors[i] = random_tensor(i, i > 0 ? &tensors[i - 1] : NULL);
 
     const int savers = 1 + (int)below(most);
     const char *saving = random_options(true);
     const bool saved_twice = one_in(4);
     const bool in_background = one_in(3);
-    struct scene *source = random_scene(tensors, count, savers, false);
+    struct scene *source = deal_for_saving(tensors, count, savers);
     describe_case("seed %ld, saving on %d with %s", seed, savers, saving);
     vary_internals(contexts[savers]);
     if (contexts[savers]) {
@@ -214,7 +101,7 @@ static void run_case(cairn_context *const *contexts, int most, long seed)
 
     const int loaders = 1 + (int)below(most);
     const char *loading = random_options(false);
-    const struct scene *target = random_scene(tensors, count, loaders, true);
+    const struct scene *target = deal_for_loading(tensors, count, loaders);
     const bool verified = one_in(3);
     describe_case("seed %ld, saved on %d with %s, loading on %d with %s", seed, savers, saving,
                   loaders, loading);

@@ -56,13 +56,12 @@ int64_t piece_bytes(const struct piece *piece)
 }
 
 static void make_cell(const struct piece *piece, uint64_t salt, const int64_t *position,
-                      unsigned char *cell)
+                      uint64_t index, unsigned char *cell)
 {
-    uint64_t index = 0;
+    const cairn_dtype dtype = piece->stored ? piece->stored : piece->dtype;
     double height = (double)(salt % 1000) + 1000;
     for (int axis = 0; axis < piece->ndim; axis++) {
         const double x = (double)position[axis];
-        index = index * (uint64_t)piece->shape[axis] + (uint64_t)position[axis];
         height += x * (axis + 1) + x * x / 1021;
     }
     const enum content content =
@@ -75,10 +74,10 @@ static void make_cell(const struct piece *piece, uint64_t salt, const int64_t *p
     if (content == NOISE) {
         value.words[0] = scramble(salt + index);
         value.words[1] = scramble(value.words[0]);
-    } else if (content == SMOOTH && (piece->dtype == CAIRN_F64 || piece->dtype == CAIRN_C128)) {
+    } else if (content == SMOOTH && (dtype == CAIRN_F64 || dtype == CAIRN_C128)) {
         value.doubles[0] = height;
         value.doubles[1] = -height;
-    } else if (content == SMOOTH && (piece->dtype == CAIRN_F32 || piece->dtype == CAIRN_C64)) {
+    } else if (content == SMOOTH && (dtype == CAIRN_F32 || dtype == CAIRN_C64)) {
         value.floats[0] = (float)height;
         value.floats[1] = (float)-height;
     } else if (content == SMOOTH) {
@@ -86,30 +85,59 @@ static void make_cell(const struct piece *piece, uint64_t salt, const int64_t *p
     }
     if (piece->dtype == CAIRN_BOOL)
         value.words[0] &= 1;
+    if (piece->stored == CAIRN_F64)
+        value.floats[0] = (float)value.doubles[0];
+    else if (piece->stored == CAIRN_F32)
+        value.doubles[0] = value.floats[0];
+    else if (piece->stored)
+        value.words[0] =
+            dtype == CAIRN_U8 ? value.words[0] & 0xff : (uint64_t)(int16_t)value.words[0];
     memcpy(cell, &value, width_of(piece->dtype));
+}
+
+void piece_visit(const struct piece *piece, const int64_t *strides, cell_fn *visit, void *user)
+{
+    int64_t steps[MOST_AXES] = {0};
+    for (bool more = piece_bytes(piece) > 0; more;) {
+        int64_t position[MOST_AXES] = {0};
+        uint64_t index = 0;
+        int64_t at = 0;
+        for (int axis = 0; axis < piece->ndim; axis++) {
+            position[axis] = axis == 0 && piece->rows ? piece->rows[steps[0]]
+                                                      : piece->offsets[axis] + steps[axis];
+            index = index * (uint64_t)piece->shape[axis] + (uint64_t)position[axis];
+            at += strides ? steps[axis] * strides[axis] : 0;
+        }
+        if (position[0] >= 0)
+            visit(position, (int64_t)index, at, user);
+        more = false;
+        for (int axis = piece->ndim - 1; !more && axis >= 0; axis--)
+            if (!(more = ++steps[axis] < piece->sizes[axis]))
+                steps[axis] = 0;
+    }
+}
+
+struct brush {
+    const struct piece *piece;
+    uint64_t salt;
+    unsigned char *first;
+};
+
+static void paint_cell(const int64_t *position, int64_t index, int64_t memory_offset, void *user)
+{
+    const struct brush *brush = user;
+    const struct piece *piece = brush->piece;
+    if (!piece->tints || piece->tints[index])
+        make_cell(piece, brush->salt + (piece->tints ? piece->tints[index] : piece->tint), position,
+                  (uint64_t)index, brush->first + memory_offset);
 }
 
 static void paint(const struct placed_piece *placed, int generation, unsigned char *memory)
 {
-    const struct piece *piece = &placed->piece;
-    int64_t position[MOST_AXES];
-    uint64_t salt = scramble((uint64_t)generation);
-    for (const char *c = piece->key; *c; c++)
-        salt = scramble(salt + (unsigned char)*c);
-    memcpy(position, piece->offsets, sizeof position);
-    int64_t at = placed->first;
-    for (bool more = piece_bytes(piece) > 0; more;) {
-        make_cell(piece, salt, position, memory + at);
-        more = false;
-        for (int axis = piece->ndim - 1; !more && axis >= 0; axis--) {
-            at += placed->strides[axis];
-            more = ++position[axis] < piece->offsets[axis] + piece->sizes[axis];
-            if (!more) {
-                position[axis] = piece->offsets[axis];
-                at -= piece->sizes[axis] * placed->strides[axis];
-            }
-        }
-    }
+    struct brush brush = {&placed->piece, scramble((uint64_t)generation), memory + placed->first};
+    for (const char *c = placed->piece.key; *c; c++)
+        brush.salt = scramble(brush.salt + (unsigned char)*c);
+    piece_visit(&placed->piece, placed->strides, paint_cell, &brush);
 }
 
 struct scene *new_scene(void)
@@ -145,6 +173,8 @@ void *scene_add(struct scene *scene, struct piece piece)
     placed->size = (size_t)span + 2 * GUARD;
     placed->memory = memset(new_memory(placed->size), MARK, placed->size);
     scene->pieces = placed;
+    if (piece.flags & CAIRN_APPEND) /* the library has to work these out */
+        piece.shape[0] = piece.offsets[0] = 0;
     assert_ok(
         cairn_add_tensor(scene->state, piece.key,
                          &(cairn_tensor){.dtype = piece.dtype,
@@ -156,6 +186,7 @@ void *scene_add(struct scene *scene, struct piece piece)
                                          .halo = has_halo ? piece.halo : NULL,
                                          .extents = has_slack && !piece.strided ? extents : NULL,
                                          .strides = piece.strided ? placed->strides : NULL,
+                                         .rows = piece.rows,
                                          .flags = piece.flags}));
     return empty ? NULL : placed->memory + placed->first;
 }

@@ -29,6 +29,12 @@ struct piece {
     int rotation;             /* of the order of the axes in memory */
     bool reversed[MOST_AXES];
     int64_t gap; /* bytes after each cell, as in an array of structs */
+
+    const int64_t *rows;
+    unsigned char tint; /* gives it other values than the chunks that it overlaps */
+    /* In place of that, for each cell of the tensor in row-major order: 0 if it is not stored. */
+    const unsigned char *tints;
+    cairn_dtype stored; /* if a load is to cast from it: F64, F32, I16 or U8 */
 };
 
 #define whole(key, dtype, ...) \
@@ -38,6 +44,9 @@ struct piece whole_piece(const char *key, cairn_dtype dtype, int ndim, const int
 struct piece range(struct piece piece, int axis, int64_t offset, int64_t size);
 struct piece share(struct piece piece, int axis, int parts, int part);
 int64_t piece_bytes(const struct piece *piece);
+/* Calls `visit` for each cell that the piece holds, with its row-major index in the tensor. */
+typedef void cell_fn(const int64_t *position, int64_t index, int64_t memory_offset, void *user);
+void piece_visit(const struct piece *piece, const int64_t *strides, cell_fn *visit, void *user);
 size_t width_of(cairn_dtype dtype);
 
 struct scene {

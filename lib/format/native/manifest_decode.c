@@ -34,18 +34,22 @@ static cairn_status get_list(struct decoder *decoder)
 {
     struct cursor *cursor = &decoder->cursor;
     int64_t shape[MAX_NDIM];
-    int64_t cells;
     const int ndim = (int)cursor_varint(cursor, MAX_NDIM);
     numbers_get(cursor, ndim, shape);
+    const unsigned flags = (unsigned)cursor_varint(cursor, ndim > 0 ? LIST_FLAGS : 0);
+    int64_t cells = flags & CAIRN_SPARSE ? cursor_varint(cursor, SPARSE_MAX_CELLS) : 0;
     const size_t most_pages = cursor->left / (SMALLEST_PLACE + 2 * (size_t)ndim);
     const size_t count = (size_t)cursor_varint(cursor, (int64_t)(most_pages * PAGE_CHUNKS));
-    if (count == 0 || !shape_bytes(ndim, shape, 1, &cells)) {
+    if (count == 0 || count > INT32_MAX || flags & ~LIST_FLAGS ||
+        (!(flags & CAIRN_SPARSE) && !shape_bytes(ndim, shape, 1, &cells))) {
         cursor_fail(cursor);
         return CAIRN_OK;
     }
     struct chunk_list *list = metadata_add_list(decoder->metadata, ndim, shape, count);
     if (!list)
         return error_memory();
+    list->flags = flags;
+    list->cells = cells;
     decoder->manifest->first_places[list->number] = place_count(decoder->manifest);
     for (size_t page = 0; page < chunk_list_pages(list); page++) {
         numbers_get(cursor, 2 * ndim, list->pages[page].bounds);
@@ -61,6 +65,12 @@ static bool is_valid(const struct entry *entry, size_t value_size, int64_t *byte
     const int ndim = entry->list->ndim;
     const size_t element_size = cairn_dtype_size(entry->dtype);
     const bool is_text = entry->kind == CAIRN_KIND_STRING || entry->kind == CAIRN_KIND_BYTES;
+    if (entry->list->flags && (entry->kind != CAIRN_KIND_TENSOR || value_size > 0))
+        return false;
+    if (entry->list->flags & CAIRN_SPARSE) {
+        *bytes = entry_bytes(entry);
+        return element_size > 0;
+    }
     return element_size > 0 && shape_bytes(ndim, entry->list->shape, element_size, bytes) &&
            (value_size == 0 || (int64_t)value_size == *bytes) &&
            (entry->kind == CAIRN_KIND_TENSOR || (entry->kind == CAIRN_KIND_SCALAR && ndim == 0) ||

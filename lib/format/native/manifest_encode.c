@@ -30,6 +30,9 @@ static void put_list(struct buffer *directory, struct buffer *pages, const struc
 {
     buffer_put_varint(directory, list->ndim);
     numbers_put(directory, list->ndim, list->shape);
+    buffer_put_varint(directory, list->flags);
+    if (list->flags & CAIRN_SPARSE)
+        buffer_put_varint(directory, list->cells);
     buffer_put_varint(directory, (int64_t)list->count);
     for (size_t number = 0; number < chunk_list_pages(list); number++) {
         const struct chunk_page *page = &list->pages[number];

@@ -155,7 +155,8 @@ cairn_status manifest_fetch_chunks(struct manifest *manifest, struct metadata *m
         else
             cursor_fail(&cursor);
     }
-    if (cursor.failed || !box_equal(ndim, bounds, list->pages[page].bounds))
+    if (cursor.failed || (list->flags & CAIRN_SPARSE && chunks_cells(ndim, boxes, count) < 0) ||
+        !box_equal(ndim, bounds, list->pages[page].bounds))
         return damaged(manifest->path, "a page of chunks is not valid");
     list->pages[page].boxes = boxes;
     list->pages[page].origins = origins;

@@ -12,6 +12,7 @@ void table_encode(uint64_t id, const struct write_item *items, size_t count, str
         buffer_put_string(out, chunk->key->fqn, chunk->key->fqn_size);
         numbers_put(out, 2 * chunk->ndim, chunk->box);
         numbers_put(out, chunk->ndim, chunk->block_shape);
+        buffer_put_varint(out, chunk->column_major);
         for (const struct extent *block = chunk->blocks; block < chunk->blocks + chunk->block_count;
              block++) {
             buffer_put_signed(out, block->offset - end);
@@ -55,6 +56,7 @@ static bool is_valid_grid(const struct entry *entry, const int64_t *box, const i
         if (block_shape[axis] == 0 || block_shape[axis] > box[ndim + axis])
             return false;
     return box_fits(ndim, box, entry->list->shape) &&
+           shape_bytes(ndim, box + ndim, cairn_dtype_size(entry->dtype), &bytes) &&
            shape_bytes(ndim, block_shape, cairn_dtype_size(entry->dtype), &bytes) &&
            bytes <= BLOCK_MAX_PLAIN;
 }
@@ -87,6 +89,7 @@ static cairn_status get_chunk(struct decoder *decoder, struct stored_chunk *chun
         return CAIRN_ERR_CORRUPT;
     const int ndim = entry->list->ndim;
     numbers_get(&decoder->cursor, 3 * ndim, numbers);
+    const bool column_major = cursor_varint(&decoder->cursor, 1);
     if (!is_valid_grid(entry, numbers, box_at(ndim, numbers, 1)))
         return CAIRN_ERR_CORRUPT;
     const int64_t count = storage_block_count(ndim, numbers, box_at(ndim, numbers, 1));
@@ -102,7 +105,8 @@ static cairn_status get_chunk(struct decoder *decoder, struct stored_chunk *chun
         return error_memory();
     *chunk = (struct stored_chunk){&entry->key, entry->dtype,           ndim,
                                    box,         box + 2 * (size_t)ndim, count,
-                                   blocks,      &decoder->table->file,  decoder->next_id};
+                                   blocks,      &decoder->table->file,  decoder->next_id,
+                                   column_major};
     decoder->previous = chunk;
     decoder->next_id += (uint64_t)count;
     for (int64_t i = 0; i < count; i++)

@@ -1,0 +1,335 @@
+/* Finds the fields and their groups, and plans their routes. rows_travel.c moves the data.
+ *
+ *     record = key, dtype, flags, ndim, shape, the box of one row */
+#include "runtime/rows.h"
+
+#include "codec/strided.h"
+#include "pipeline/pipeline.h"
+
+cairn_status rows_share_roster(struct comm *comm, cairn_status status, struct roster *roster)
+{
+    status = comm_gather(comm, status ? status : buffer_status(&roster->message), &roster->message,
+                         roster_compact);
+    if (!status && comm->all.rank == 0)
+        status = roster_compact(&roster->message);
+    else
+        buffer_clear(&roster->message);
+    status = comm_broadcast(comm, status, &roster->message);
+    return status ? status : roster_read(roster);
+}
+
+static struct span encode_field(const struct rows *rows, const struct state_item *item,
+                                const struct state_chunk *chunk, struct buffer *record)
+{
+    const int ndim = item->ndim;
+    int64_t box[BOX_MAX_LENGTH];
+    memcpy(box, chunk->view.box, box_size(ndim));
+    box[ndim] = 1;
+    record->size = 0;
+    buffer_put_string(record, item->key.text, item->key.text_size);
+    buffer_put_varint(record, item->dtype);
+    buffer_put_varint(record, rows->saving ? item->flags & (CAIRN_SPARSE | CAIRN_OVERLAP)
+                                           : chunk->flags & CAIRN_SPARSE);
+    buffer_put_varint(record, ndim);
+    numbers_put(record, ndim, item->shape);
+    numbers_put(record, 2 * ndim, box);
+    return (struct span){record->data, record->size};
+}
+
+/* Puts this rank's records in the roster, or, once there are fields, gives them their chunks. */
+static cairn_status visit_chunks(struct rows *rows, const cairn_state *state,
+                                 const struct entry *const *entries)
+{
+    struct buffer scratch = {0};
+    cairn_status status = CAIRN_OK;
+    for (size_t i = 0; i < state_count(state); i++) {
+        const struct state_item *item = state_at(state, i);
+        if (!(item->flags & CHUNK_ROWS) || (entries && !entries[i]))
+            continue;
+        for (const struct state_chunk *chunk = item->chunks; !status && chunk;
+             chunk = chunk->next) {
+            if (!chunk->rows)
+                continue;
+            const struct span record = encode_field(rows, item, chunk, &scratch);
+            if ((status = buffer_status(&scratch)) != CAIRN_OK)
+                break;
+            struct buffer *out = rows->fields
+                                     ? &rows->fields[roster_find(&rows->roster, record)].held
+                                     : &rows->roster.message;
+            if (rows->fields)
+                buffer_put(out, &chunk, sizeof(const struct state_chunk *));
+            else
+                roster_put(out, rows->comm->all.rank, record);
+            status = buffer_status(out);
+        }
+    }
+    buffer_free(&scratch);
+    return status;
+}
+
+static cairn_status decode_field(struct rows *rows, const struct roster_record *record,
+                                 const struct metadata *metadata, struct row_field *field)
+{
+    struct cursor cursor = cursor_over(record->bytes.text, record->bytes.size);
+    struct state_item *item = &field->staged;
+    struct key_space space;
+    cairn_status status = key_parse(cursor_string(&cursor), &space, &item->key);
+    item->kind = CAIRN_KIND_TENSOR;
+    item->dtype = (cairn_dtype)cursor_varint(&cursor, UINT8_MAX);
+    item->flags = (unsigned)cursor_varint(&cursor, UINT8_MAX);
+    item->ndim = (int)cursor_varint(&cursor, MAX_NDIM);
+    int64_t *numbers = arena_array(&rows->arena, 3 * (size_t)item->ndim, sizeof *numbers);
+    if (!status)
+        status = numbers ? key_keep(&item->key, &rows->arena) : error_memory();
+    if (status)
+        return status;
+    numbers_get(&cursor, 3 * item->ndim, numbers);
+    item->shape = numbers;
+    field->box = numbers + item->ndim;
+    field->rank = record->rank;
+    field->entry = metadata ? metadata_find(metadata, &item->key) : NULL;
+    field->row_size = (size_t)box_cells(item->ndim, field->box) * cairn_dtype_size(item->dtype);
+    return CAIRN_OK;
+}
+
+/* Ranks that differ on a key would make two fields of it, each with rows missing. */
+static cairn_status check_agreement(struct rows *rows)
+{
+    struct hash_index index = {0};
+    cairn_status status = CAIRN_OK;
+    for (size_t i = 0; !status && i < rows->count; i++) {
+        const struct state_item *item = &rows->fields[i].staged;
+        const struct row_field *known = key_find(&index, rows->fields, sizeof *known, &item->key);
+        const struct state_item *first = known ? &known->staged : item;
+        if (!known)
+            status = hash_add(&index, item->key.hash, i);
+        else if (first->dtype != item->dtype || first->ndim != item->ndim ||
+                 !numbers_equal(item->ndim, first->shape, item->shape))
+            status = error_set(CAIRN_ERR_LAYOUT, "\"%s\" is %s on rank %d but %s on rank %d",
+                               item->key.text, state_item_type(first).text, known->rank,
+                               state_item_type(item).text, rows->fields[i].rank);
+        else if (first->flags != item->flags)
+            status = error_set(CAIRN_ERR_LAYOUT,
+                               "the rows of \"%s\" have other flags on rank %d than on rank %d",
+                               item->key.text, known->rank, rows->fields[i].rank);
+    }
+    hash_free(&index);
+    return status;
+}
+
+static cairn_status find_fields(struct rows *rows, cairn_status status, const cairn_state *state,
+                                const struct metadata *metadata, const struct entry *const *entries)
+{
+    if (!status)
+        status = visit_chunks(rows, state, entries);
+    status = rows_share_roster(rows->comm, status, &rows->roster);
+    if (!status && !(rows->fields = arena_array(&rows->arena, roster_count(&rows->roster),
+                                                sizeof *rows->fields)))
+        status = error_memory();
+    for (; !status && rows->count < roster_count(&rows->roster); rows->count++)
+        status = decode_field(rows, roster_at(&rows->roster, rows->count), metadata,
+                              &rows->fields[rows->count]);
+    if (!status && rows->saving)
+        status = check_agreement(rows);
+    return status ? status : visit_chunks(rows, state, entries);
+}
+
+static unsigned route_flags(const struct row_field *field)
+{
+    return field->entry ? field->entry->list->flags & CAIRN_SPARSE : field->staged.flags;
+}
+
+/* Its sum over the ranks is the same for two fields if they can take the same route. */
+static uint64_t fingerprint(const struct rows *rows, const struct row_field *field)
+{
+    const struct state_chunk *const *held = field->held.data;
+    const int64_t facts[] = {rows->comm->all.rank, field->staged.shape[0], route_flags(field)};
+    uint64_t hash = hash_bytes(facts, sizeof facts, 0);
+    for (size_t i = 0; i < field->held.size / sizeof(const struct state_chunk *); i++) {
+        const uint64_t array[] = {(uintptr_t)held[i]->rows,
+                                  (uint64_t)held[i]->view.box[field->staged.ndim]};
+        hash = hash_bytes(array, sizeof array, hash);
+    }
+    return hash;
+}
+
+static cairn_status begin_group(struct rows *rows, struct row_field *field)
+{
+    const struct group *all = &rows->comm->all;
+    struct row_group *group = field->group = arena_array(&rows->arena, 1, sizeof *group);
+    uint64_t *starts = arena_array(&rows->arena, 2 * ((size_t)all->size + 1), sizeof *starts);
+    if (!group || !starts)
+        return error_memory();
+    group->fields = field;
+    group->route = (struct route){
+        .key = field->staged.key.text,
+        .ranks = all->size,
+        .rank = all->rank,
+        .total = field->staged.shape[0],
+        .saving = rows->saving,
+        .flags = route_flags(field),
+        .chunks = field->held.data,
+        .chunk_count = field->held.size / sizeof(const struct state_chunk *),
+        .ndim = field->staged.ndim,
+        .sent = starts,
+        .received = starts + all->size + 1,
+    };
+    return CAIRN_OK;
+}
+
+static bool needs_mask(const struct row_field *field)
+{
+    return field->entry && (field->staged.flags & field->entry->list->flags & CAIRN_SPARSE);
+}
+
+static cairn_status form_groups(struct rows *rows, cairn_status status)
+{
+    struct hash_index index = {0};
+    uint64_t *prints = arena_array(&rows->arena, rows->count, sizeof *prints);
+    if (!status && !prints)
+        status = error_memory();
+    for (size_t i = 0; !status && i < rows->count; i++)
+        prints[i] = fingerprint(rows, &rows->fields[i]);
+    status = comm_combine(rows->comm, status, COMBINE_SUM, prints, rows->count);
+    for (size_t i = 0; !status && prints && i < rows->count; i++) {
+        struct row_field *field = &rows->fields[i];
+        for (struct hash_probe at = hash_probe(&index, prints[i]); hash_next(&at);)
+            if (prints[at.position] == prints[i])
+                field->group = rows->fields[at.position].group;
+        if (field->group) {
+            field->next = field->group->fields->next;
+            field->group->fields->next = field;
+        } else if (!(status = begin_group(rows, field))) {
+            status = hash_add(&index, prints[i], i);
+        }
+        if (!status) {
+            field->group->row_size += field->row_size;
+            field->group->row_size +=
+                needs_mask(field) ? (size_t)box_cells(field->staged.ndim, field->box) : 0;
+            rows->message_size =
+                (size_t)larger((int64_t)rows->message_size, (int64_t)field->group->row_size);
+        }
+    }
+    hash_free(&index);
+    rows->message_size =
+        (size_t)larger((int64_t)rows->message_size, pipeline_block_size(rows->options));
+    if (!status)
+        status = pages_reserve(&rows->messages, 3 * rows->message_size);
+    return comm_agree(rows->comm, status);
+}
+
+/* Only the rows that are there get homes, unless all have to be. */
+static cairn_status plan_route(struct rows *rows, cairn_status status, struct row_group *group)
+{
+    struct route *route = &group->route;
+    int64_t first = 0;
+    int64_t end = 0;
+    if (!status)
+        status = route_survey(route, &first, &end);
+    uint64_t span[] = {(uint64_t)(route->total - first), (uint64_t)end};
+    status = comm_combine(rows->comm, status, COMBINE_MAX, span, COUNT_OF(span));
+    if (status)
+        return status;
+    if (rows->saving && !(route->flags & CAIRN_SPARSE))
+        route_count(route, 0, route->total);
+    else
+        route_count(route, route->total - (int64_t)span[0], (int64_t)span[1]);
+
+    for (int peer = 0; peer < route->ranks; peer++)
+        route->received[peer + 1] = route->sent[peer + 1] - route->sent[peer];
+    status = comm_transpose(rows->comm, status, route->received + 1);
+    for (int peer = 0; peer < route->ranks; peer++)
+        route->received[peer + 1] += route->received[peer];
+    if (!status)
+        status =
+            pages_reserve(&group->positions, (route->sent[route->ranks] + 1) * sizeof(int64_t));
+    if (!status)
+        status =
+            pages_reserve(&group->slots, (route->received[route->ranks] + 1) * sizeof(int64_t));
+    route->positions = (int64_t *)group->positions.data;
+    route->slots = (int64_t *)group->slots.data;
+    status = rows_send_indices(rows, status ? status : route_sort(route), group);
+    return status ? status : route_settle(route);
+}
+
+/* Finds the memory for this rank's slots, and describes each run of them as a chunk. */
+static cairn_status stage(struct rows *rows, struct row_field *field)
+{
+    const struct route *route = &field->group->route;
+    struct state_item *item = &field->staged;
+    const int ndim = item->ndim;
+    const size_t element_size = cairn_dtype_size(item->dtype);
+    const size_t run_count = route->runs.size / sizeof(struct row_run);
+    size_t size;
+    int64_t *strides = arena_array(&rows->arena, 2 * (size_t)ndim, sizeof *strides);
+    int64_t *boxes = arena_array(&rows->arena, run_count, box_size(ndim));
+    struct state_chunk *chunks = arena_array(&rows->arena, run_count, sizeof *chunks);
+    if (!strides || !boxes || !chunks ||
+        !checked_array_size((size_t)route->slot_count + 1, field->row_size, &size))
+        return error_memory();
+    cairn_status status =
+        pages_reserve(&field->memory, size + (needs_mask(field) ? size / element_size : 0));
+    if (status)
+        return status;
+    field->slots = view_packed(ndim, field->box, element_size, field->memory.data, strides);
+    field->slots.dtype = item->dtype;
+    if (needs_mask(field))
+        field->mask = view_packed(ndim, field->box, 1, field->memory.data + size, strides + ndim);
+
+    struct view view = field->slots;
+    for (size_t i = 0; i < run_count; i++) {
+        const struct row_run run = ((const struct row_run *)route->runs.data)[i];
+        int64_t *box = memcpy(box_at(ndim, boxes, i), field->box, box_size(ndim));
+        box[0] = run.first;
+        box[ndim] = run.count;
+        view.box = box;
+        chunks[i] = (struct state_chunk){i + 1 < run_count ? &chunks[i + 1] : NULL, view,
+                                         .flags = item->flags | CHUNK_STAGED};
+        view.origin += (size_t)run.count * field->row_size;
+    }
+    item->chunks = run_count ? chunks : NULL;
+    item->flags &= ~(unsigned)CAIRN_OVERLAP;
+    return CAIRN_OK;
+}
+
+cairn_status rows_plan(struct rows *rows, cairn_status status, const cairn_state *state,
+                       const struct metadata *metadata, const struct entry *const *entries)
+{
+    rows->saving = !metadata;
+    status = find_fields(rows, status, state, metadata, entries);
+    status = form_groups(rows, status);
+    const size_t count = status ? 0 : rows->count;
+    for (size_t i = 0; i < count; i++)
+        if (rows->fields[i].group->fields == &rows->fields[i])
+            status = plan_route(rows, status, rows->fields[i].group);
+    for (size_t i = 0; !status && i < count; i++)
+        status = stage(rows, &rows->fields[i]);
+    return status;
+}
+
+void rows_mark_stored(const struct row_field *field, const struct view *view, const int64_t *box)
+{
+    static const int64_t nowhere[MAX_NDIM];
+    const int64_t cell =
+        (view->origin - field->slots.origin) / (int64_t)cairn_dtype_size(field->staged.dtype);
+    const struct view mask = {view->box, field->mask.strides, field->mask.origin + cell};
+    strided_copy(&portable_kernels, (struct region){field->staged.ndim, box, 1}, &mask,
+                 &(struct view){box, nowhere, "\1"});
+}
+
+void rows_free(struct rows *rows)
+{
+    for (struct row_field *field = rows->fields; field && field < rows->fields + rows->count;
+         field++) {
+        if (field->group && field->group->fields == field) {
+            pages_free(&field->group->positions);
+            pages_free(&field->group->slots);
+            buffer_free(&field->group->route.runs);
+        }
+        buffer_free(&field->held);
+        pages_free(&field->memory);
+    }
+    pages_free(&rows->messages);
+    roster_free(&rows->roster);
+    arena_free(&rows->arena);
+}
