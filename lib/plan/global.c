@@ -53,15 +53,18 @@ static cairn_status check_tiling(const struct plan *plan, const struct layout *l
         return status ? error_set(status, "\"%s\": %s", key, cairn_last_error()) : CAIRN_OK;
     if (fault.covers < 2)
         return error_set(CAIRN_ERR_LAYOUT,
-                         "the chunks of \"%s\" leave a gap: no rank holds the cell %s of %s", key,
-                         shape_text(ndim, fault.cell).text, shape_text(ndim, layout->shape).text);
-    return error_set(
-        CAIRN_ERR_LAYOUT,
-        "the chunks of \"%s\" overlap at the cell %s: rank %d holds %s and rank %d holds %s", key,
-        shape_text(ndim, fault.cell).text, layout->holders[fault.boxes[0]].runs.first,
-        box_text(ndim, box_at(ndim, layout->boxes, fault.boxes[0])).text,
-        layout->holders[fault.boxes[1]].runs.first,
-        box_text(ndim, box_at(ndim, layout->boxes, fault.boxes[1])).text);
+                         "the chunks of \"%s\" leave a gap: no rank holds the cell %s of %s; if "
+                         "that is meant, add CAIRN_SPARSE",
+                         key, shape_text(ndim, fault.cell).text,
+                         shape_text(ndim, layout->shape).text);
+    return error_set(CAIRN_ERR_LAYOUT,
+                     "the chunks of \"%s\" overlap at the cell %s: rank %d holds %s and rank %d "
+                     "holds %s; if that is meant, add CAIRN_OVERLAP",
+                     key, shape_text(ndim, fault.cell).text,
+                     layout->holders[fault.boxes[0]].runs.first,
+                     box_text(ndim, box_at(ndim, layout->boxes, fault.boxes[0])).text,
+                     layout->holders[fault.boxes[1]].runs.first,
+                     box_text(ndim, box_at(ndim, layout->boxes, fault.boxes[1])).text);
 }
 
 static cairn_status check_size(const struct plan_key *key, const struct layout *layout,

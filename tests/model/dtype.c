@@ -104,6 +104,62 @@ TEST(integers_keep_their_sign)
     assert_true(dtype_to_int(CAIRN_I64, &(int64_t){INT64_MIN}, &value) && value == INT64_MIN);
 }
 
+static uint64_t cast_from_double(cairn_dtype dtype, double number)
+{
+    uint64_t bits = 0;
+    dtype_cast(dtype, &bits, CAIRN_F64, &number);
+    return bits;
+}
+
+/* Between each two neighbours: a tie goes to the even one, and a hair to either side decides. */
+TEST(a_cast_to_a_small_float_rounds_once_to_the_nearest)
+{
+    static const cairn_dtype dtypes[] = {CAIRN_F16,     CAIRN_BF16,        CAIRN_F8_E4M3FN,
+                                         CAIRN_F8_E5M2, CAIRN_F8_E4M3FNUZ, CAIRN_F8_E5M2FNUZ};
+    for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
+        const cairn_dtype dtype = dtypes[i];
+        uint64_t bits = 0;
+        for (; isfinite(decoded(dtype, bits + 1)); bits++) {
+            const double middle = (decoded(dtype, bits) + decoded(dtype, bits + 1)) / 2;
+            assert_int_equal(cast_from_double(dtype, decoded(dtype, bits)), bits);
+            assert_int_equal(cast_from_double(dtype, nextafter(middle, 0)), bits);
+            assert_int_equal(cast_from_double(dtype, middle), bits + bits % 2);
+            assert_int_equal(cast_from_double(dtype, nextafter(middle, INFINITY)), bits + 1);
+            assert_true(decoded(dtype, cast_from_double(dtype, -middle)) ==
+                        -decoded(dtype, bits + bits % 2));
+        }
+        const double edge = 1.5 * decoded(dtype, bits) - 0.5 * decoded(dtype, bits - 1);
+        assert_int_equal(cast_from_double(dtype, nextafter(edge, 0)), bits);
+        assert_int_equal(cast_from_double(dtype, nextafter(edge, INFINITY)), bits + 1);
+        assert_int_equal(cast_from_double(dtype, INFINITY), bits + 1);
+        assert_int_equal(cast_from_double(dtype, 5e-324), 0);
+        assert_true(isnan(decoded(dtype, cast_from_double(dtype, NAN))));
+    }
+}
+
+TEST(a_cast_of_a_complex_number_agrees_with_the_processor)
+{
+    for (int round = 0; round < 100000; round++) {
+        const double wide[] = {ldexp((double)random_bits(), (int)random_in(-220, 70)),
+                               -(double)random_in(0, 1 << 26)};
+        const float wanted[] = {(float)wide[0], (float)wide[1]};
+        float narrow[2];
+        dtype_cast(CAIRN_C64, narrow, CAIRN_C128, wide);
+        assert_memory_equal(narrow, wanted, sizeof wanted);
+    }
+}
+
+TEST(no_cast_changes_an_integer_or_crosses_kinds)
+{
+    static const cairn_dtype refused[][2] = {
+        {CAIRN_I32, CAIRN_I64}, {CAIRN_U64, CAIRN_I8},   {CAIRN_I32, CAIRN_U32},
+        {CAIRN_F64, CAIRN_I8},  {CAIRN_I64, CAIRN_F16},  {CAIRN_C128, CAIRN_F64},
+        {CAIRN_F32, CAIRN_C64}, {CAIRN_I32, CAIRN_BOOL}, {CAIRN_C64, CAIRN_F4_E2M1FN_X2}};
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        assert_false(dtype_can_cast(refused[i][0], refused[i][1]));
+    assert_true(dtype_can_cast(CAIRN_I64, CAIRN_U32) && dtype_can_cast(CAIRN_BF16, CAIRN_F16));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -113,6 +169,9 @@ int main(void)
         cmocka_unit_test(wide_floats_agree_with_the_processor),
         cmocka_unit_test(a_float4_pair_has_its_low_half_first),
         cmocka_unit_test(integers_keep_their_sign),
+        cmocka_unit_test(a_cast_to_a_small_float_rounds_once_to_the_nearest),
+        cmocka_unit_test(a_cast_of_a_complex_number_agrees_with_the_processor),
+        cmocka_unit_test(no_cast_changes_an_integer_or_crosses_kinds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

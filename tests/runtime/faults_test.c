@@ -23,6 +23,28 @@ static struct scene *sample(int axis)
     return scene;
 }
 
+/* Rows that are appended and indexed, and chunks that overlap and leave gaps. */
+static struct scene *irregular_sample(int axis)
+{
+    int64_t *rows = new_memory(2 * sizeof *rows);
+    struct piece appended = share(whole("particles", CAIRN_F32, 30, 3), 0, ranks, rank);
+    struct piece indexed = range(whole("nodes", CAIRN_F64, 2 * ranks), 0, 0, 2);
+    struct piece patch = range(whole("patches", CAIRN_I32, 1000), 0, 5 * rank + axis, 7 - axis);
+    rows[0] = (rank + axis) % ranks;
+    rows[1] = 2 * ranks - 1 - rank;
+    appended.flags = CAIRN_APPEND;
+    indexed.rows = rows;
+    patch.flags = CAIRN_SPARSE | CAIRN_OVERLAP;
+    struct scene *scene = scene_of(appended);
+    scene_add(scene, indexed);
+    scene_add(scene, patch);
+    indexed.key = "scattered";
+    indexed.shape[0] = 1000;
+    indexed.flags = CAIRN_SPARSE;
+    scene_add(scene, indexed);
+    return scene;
+}
+
 static struct scene *saved_sample(const char *options)
 {
     struct scene *scene = sample(0);
@@ -324,12 +346,14 @@ static void try_init(struct trial *trial)
 static void sweep(void (*attempt)(struct trial *), const struct injection *injection)
 {
     context->comm.fan_in = 2;
-    for (size_t way = 0; way < LENGTH(ways); way++) {
-        struct scene *saved = saved_sample(ways[way]);
-        struct scene *scene =
-            attempt == try_save || attempt == try_background_save ? saved : sample(1);
+    faults_install(context);
+    for (size_t way = 0; way <= LENGTH(ways); way++) {
+        struct scene *(*make)(int) = way < LENGTH(ways) ? sample : irregular_sample;
+        const char *options = ways[way % LENGTH(ways)];
+        struct scene *scene = make(attempt != try_save && attempt != try_background_save);
+        assert_ok(scene_save(context, make(0), "c", options));
         for (int victim = 0; victim < ranks; victim++) {
-            struct trial trial = {injection, ways[way], scene, victim, .struck = true};
+            struct trial trial = {injection, options, scene, victim, .struck = true};
             while (trial.struck) {
                 const size_t mark = release_mark();
                 trial.nth++;

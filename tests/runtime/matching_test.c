@@ -2,6 +2,8 @@
 #include "support/disk.h"
 #include "support/scene.h"
 
+#include <fenv.h>
+
 static struct piece own_share(const char *key)
 {
     return share(whole(key, CAIRN_F64, 40), 0, ranks, rank);
@@ -238,6 +240,29 @@ TEST(a_rank_that_fails_as_another_finalizes_strands_nobody)
     assert_ok(cairn_save(context, new_state(), "c", NULL));
 }
 
+TEST(a_cast_is_asked_for_and_ignores_the_rounding_mode)
+{
+    double wide[] = {0.1, 1 + 0x1p-30};
+    float narrow[2];
+    cairn_state *saved = new_state();
+    cairn_state *loaded = new_state();
+    cairn_add_scalar(saved, "dt", CAIRN_F64, wide + 1);
+    cairn_add_scalar(loaded, "dt", CAIRN_F32, narrow + 1);
+    cairn_add_tensor(saved, "u", &(cairn_tensor){CAIRN_F64, 1, AXES(1), .data = wide});
+    cairn_add_tensor(loaded, "u", &(cairn_tensor){CAIRN_F32, 1, AXES(1), .data = narrow});
+    assert_ok(cairn_save(context, saved, "c", NULL));
+    assert_status(cairn_load(context, loaded, "c", NULL), CAIRN_ERR_MISMATCH);
+    assert_error_says("float64[1]", "float32[1]", "cast=true");
+    for (int i = 0; i < 2; i++) {
+        const int mode = i ? FE_UPWARD : FE_DOWNWARD;
+        fesetround(mode);
+        assert_ok(cairn_load(context, loaded, "c", "cast=true"));
+        assert_int_equal(fegetround(), mode);
+        fesetround(FE_TONEAREST);
+        assert_that(narrow[0] == 0.1F && narrow[1] == 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,6 +283,7 @@ int main(void)
         RANK_TEST(ranks_with_different_paths_are_told_so),
         RANK_TEST(a_rank_that_strays_into_another_call_strands_nobody),
         RANK_TEST(a_rank_that_fails_as_another_finalizes_strands_nobody),
+        RANK_TEST(a_cast_is_asked_for_and_ignores_the_rounding_mode),
     };
     return run_on_ranks("matching", 3, tests);
 }
