@@ -13,9 +13,42 @@ static void require(cairn_status status)
                  cairn_last_error());
 }
 
-static cairn_state *build_state(const share *mine)
+enum { PLACE_BITS = 16 };
+
+/* Each box has a place of its own, at random among 2^48. A load finds them in the checkpoint. */
+static cairn_state *build_boxes(const share *mine, cairn_checkpoint *checkpoint)
+{
+    cairn_state *state = cairn_state_new();
+    int64_t shape[3];
+    int64_t offsets[3];
+    int64_t sizes[3];
+    cairn_tensor box = {mine->work->dtype,    3, shape, offsets, sizes, .halo = mine->halo + 1,
+                        .flags = CAIRN_SPARSE};
+    for (int64_t tensor = 0; tensor < mine->work->tensors; tensor++) {
+        const cairn_entry *entry = checkpoint ? cairn_find(checkpoint, mine->keys[tensor]) : NULL;
+        for (int64_t i = 0; i < mine->sizes[0]; i++) {
+            const int64_t number = mine->offsets[0] + i;
+            const int64_t place = values_shuffle(number, INT64_C(1) << 3 * PLACE_BITS, 0);
+            for (int axis = 0; axis < 3; axis++) {
+                sizes[axis] = mine->sizes[axis + 1];
+                shape[axis] = sizes[axis] << PLACE_BITS;
+                offsets[axis] =
+                    sizes[axis] * (place >> axis * PLACE_BITS & ((1 << PLACE_BITS) - 1));
+            }
+            if (checkpoint && cairn_chunk_at(checkpoint, entry, number, offsets, sizes, NULL))
+                job_fail("%s", cairn_last_error());
+            box.data = (char *)share_data(mine, tensor) + i * mine->strides[0];
+            cairn_add_tensor(state, mine->keys[tensor], &box);
+        }
+    }
+    return state;
+}
+
+static cairn_state *build_state(const share *mine, cairn_checkpoint *checkpoint)
 {
     const workload *work = mine->work;
+    if (work->spread == SPREAD_BOXES)
+        return build_boxes(mine, checkpoint);
     cairn_tensor tensor = {
         .dtype = work->dtype,
         .ndim = work->shape.ndim,
@@ -24,7 +57,9 @@ static cairn_state *build_state(const share *mine)
         .sizes = mine->sizes,
         .halo = work->layout == LAYOUT_HALO ? mine->halo : NULL,
         .strides = work->layout == LAYOUT_STRUCTS ? mine->strides : NULL,
-        .flags = work->layout == LAYOUT_COLUMN_MAJOR ? CAIRN_COLUMN_MAJOR : 0,
+        .rows = mine->rows,
+        .flags = (work->layout == LAYOUT_COLUMN_MAJOR ? CAIRN_COLUMN_MAJOR : 0U) |
+                 (work->spread == SPREAD_APPENDED ? CAIRN_APPEND : 0U),
     };
     cairn_state *state = cairn_state_new();
     for (int64_t i = 0; i < work->tensors; i++) {
@@ -55,7 +90,7 @@ static void start(engine_call *call)
 
 static void save(engine_call *call)
 {
-    cairn_state *state = build_state(call->mine);
+    cairn_state *state = build_state(call->mine, NULL);
     require(cairn_save(call->handle, state, call->path, NULL));
     cairn_state_free(state);
     take_notes(call);
@@ -63,8 +98,13 @@ static void save(engine_call *call)
 
 static void load(engine_call *call)
 {
-    cairn_state *state = build_state(call->mine);
-    require(cairn_load(call->handle, state, call->path, NULL));
+    cairn_checkpoint *checkpoint = NULL;
+    if (call->mine->work->spread == SPREAD_BOXES)
+        require(cairn_open(call->handle, call->path, NULL, &checkpoint));
+    cairn_state *state = build_state(call->mine, checkpoint);
+    require(checkpoint ? cairn_read(checkpoint, state)
+                       : cairn_load(call->handle, state, call->path, NULL));
+    cairn_close(checkpoint);
     cairn_state_free(state);
     take_notes(call);
     call->notes.bytes_read = cairn_last_report(call->handle)->stored_bytes;
@@ -72,7 +112,7 @@ static void load(engine_call *call)
 
 static void save_async(engine_call *call)
 {
-    cairn_state *state = build_state(call->mine);
+    cairn_state *state = build_state(call->mine, NULL);
     require(cairn_save_async(call->handle, state, call->path, NULL));
     cairn_state_free(state);
 }
@@ -94,6 +134,7 @@ const engine subject_engine = {
     .phases = {"open", "plan", "transfer", "sync", "commit"},
     .layouts = EVERY_LAYOUT,
     .resplits = true,
+    .shuffles = true,
     .start = start,
     .save = save,
     .load = load,

@@ -3,12 +3,13 @@
  * Every rank's share is run in turn: its local plan, the merges of the tree, the coordinator's
  * global plan and manifest, and its duties. "all" is their sum. "critical" is the longest chain of
  * them, which is what a job would wait for if messages took no time. Building the states is not
- * timed. */
+ * timed. The exit status is 1 if a bound is broken. */
 #include "format/native/manifest.h"
 #include "format/native/names.h"
 #include "format/native/native.h"
 #include "os/clock.h"
 #include "plan/duties.h"
+#include "plan/needs.h"
 #include "plan/plan.h"
 
 #include <malloc.h>
@@ -17,6 +18,7 @@
 #include <unistd.h>
 
 enum { FAN_IN = 64, BOXES = 10, REPLICATED_KEYS = 1000, CELL = 32, SIDE = 100, REPEATS = 5 };
+enum { MOST_GROWTH = 13, MOST_BYTES_A_CHUNK = 200, FEWEST_RANKS = 10 * SIDE * SIDE };
 
 struct simulation {
     const struct workload *workload;
@@ -31,6 +33,7 @@ struct workload {
     int chunks_held; /* by each rank */
     bool common;
     void (*build)(const struct simulation *simulation, int rank, cairn_state *state);
+    bool redealt; /* it is loaded into the boxes of the next save */
 };
 
 struct outcome {
@@ -80,6 +83,20 @@ static void build_boxes(const struct simulation *simulation, int rank, cairn_sta
     int64_t box[6];
     for (int i = 0; i < BOXES; i++) {
         cube_at((int64_t)rank * BOXES + i, (int64_t)simulation->ranks * BOXES, shape, box);
+        add_box(state, "fields/u", shape, box);
+    }
+}
+
+/* The same cubes, dealt out with no regard to where they lie, and otherwise for each save. */
+static void build_scattered(const struct simulation *simulation, int rank, cairn_state *state)
+{
+    const int64_t count = (int64_t)simulation->ranks * BOXES;
+    const int64_t prime = 2654435761;
+    int64_t shape[3];
+    int64_t box[6];
+    for (int i = 0; i < BOXES; i++) {
+        cube_at((((int64_t)rank * BOXES + i) * prime + (int64_t)simulation->save) % count, count,
+                shape, box);
         add_box(state, "fields/u", shape, box);
     }
 }
@@ -224,7 +241,7 @@ static double mark_memory(void)
     return status_bytes("VmRSS:");
 }
 
-/* Opens the manifest as the middle rank would, and fetches the pages that its chunks touch. */
+/* Opens the manifest as the middle rank would, and finds the chunks that it needs. */
 static void load(struct simulation *simulation, const struct buffer *manifest,
                  struct outcome *outcome)
 {
@@ -232,7 +249,6 @@ static void load(struct simulation *simulation, const struct buffer *manifest,
     struct buffer description = {0};
     struct format_reader *reader;
     struct file file;
-    int64_t common[BOX_MAX_LENGTH];
     must(mkdtemp(directory) ? CAIRN_OK : error_system(errno, "making %s", directory));
     const struct path path = name_manifest(directory);
     must(file_open(&file, &posix_file_system, path.text, OPEN_CREATE));
@@ -243,14 +259,11 @@ static void load(struct simulation *simulation, const struct buffer *manifest,
 
     struct metadata *metadata = &reader->metadata;
     cairn_state *state = state_of(simulation, simulation->ranks / 2);
-    for (size_t i = 0; i < state_count(state); i++) {
-        struct chunk_list *list = metadata_find(metadata, &state_at(state, i)->key)->list;
-        for (const struct state_chunk *chunk = state_at(state, i)->chunks; chunk;
-             chunk = chunk->next)
-            for (size_t page = 0; page < chunk_list_pages(list); page++)
-                if (box_intersect(list->ndim, list->pages[page].bounds, chunk->view.box, common))
-                    must(metadata_page(metadata, list, page));
-    }
+    struct needs needs = {metadata, NULL, 0.5};
+    for (size_t i = 0; i < state_count(state); i++)
+        must(needs_add(&needs, metadata_find(metadata, &state_at(state, i)->key),
+                       state_at(state, i)));
+    needs_free(&needs);
     for (size_t i = 0; i < metadata_list_count(metadata); i++)
         for (size_t page = 0; page < chunk_list_pages(metadata_list_at(metadata, i));
              page++, outcome->pages++)
@@ -291,6 +304,7 @@ static struct outcome simulate(const struct workload *workload, int ranks, uint6
 
     outcome.critical += hand_out(&simulation, &assignment);
     outcome.all = simulation.all;
+    simulation.save += workload->redealt;
     load(&simulation, &manifest, &outcome);
     metadata_free(&metadata);
     assignment_free(&assignment);
@@ -305,15 +319,33 @@ static int by_time(const void *a, const void *b)
     return (difference > 0) - (difference < 0);
 }
 
-int main(void)
+static int ranks_wanted(int argc, char **argv)
+{
+    char *end = "";
+    const long ranks = argc > 1 ? strtol(argv[1], &end, 10) : FEWEST_RANKS;
+    if (argc <= 2 && !*end && ranks > 0 && ranks <= 100 * FEWEST_RANKS && ranks % FEWEST_RANKS == 0)
+        return (int)ranks;
+    const bool asked = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h");
+    fprintf(
+        asked ? stdout : stderr,
+        "Usage: cairn-planner [RANKS]\n\nTimes the planner on RANKS simulated ranks, a multiple "
+        "of %d, and on a tenth of them.\n",
+        FEWEST_RANKS);
+    exit(asked ? 0 : 2);
+}
+
+int main(int argc, char **argv)
 {
     static const struct workload workloads[] = {
         {"10 boxes of one key", BOXES, false, build_boxes},
         {"one box of 10 keys", BOXES, false, build_fields},
         {"10 boxes that change", BOXES, false, build_changing},
+        {"10 scattered boxes", BOXES, false, build_scattered},
+        {"the same, dealt anew", BOXES, false, build_scattered, true},
         {"1,000 replicated keys", REPLICATED_KEYS, true, build_replicated},
     };
-    static const int sizes[2] = {10000, 100000};
+    const int sizes[2] = {ranks_wanted(argc, argv) / 10, ranks_wanted(argc, argv)};
+    bool met = true;
     printf("%-22s %7s %9s %7s %6s %10s %10s %8s %12s %10s %s\n", "each rank holds", "ranks",
            "chunks", "all s", "growth", "critical s", "rank 0 MiB", "B/chunk", "manifest KiB",
            "loader KiB", "pages");
@@ -328,14 +360,18 @@ int main(void)
             qsort(outcomes[size], repeats, sizeof **outcomes, by_time);
             const struct outcome *median = &outcomes[size][repeats / 2];
             const double chunks = (double)sizes[size] * workload->chunks_held;
+            const double growth = median->all / outcomes[0][repeats / 2].all;
+            met &= growth <= MOST_GROWTH && median->coordinator_bytes / chunks < MOST_BYTES_A_CHUNK;
             printf("%-22s %7d %9.0f %7.3f %6.1f %10.4f %10.1f %8.1f %12zu %10zu %zu of %zu\n",
-                   workload->name, sizes[size], chunks, median->all,
-                   median->all / outcomes[0][repeats / 2].all, median->critical,
+                   workload->name, sizes[size], chunks, median->all, growth, median->critical,
                    median->coordinator_bytes / (double)MIB, median->coordinator_bytes / chunks,
                    median->manifest_bytes / KIB, median->loader_bytes / KIB, median->pages_touched,
                    median->pages);
             fflush(stdout);
         }
     }
-    return 0;
+    if (!met)
+        printf("A bound is broken: growth of %d, or %d bytes a chunk.\n", MOST_GROWTH,
+               MOST_BYTES_A_CHUNK);
+    return !met;
 }

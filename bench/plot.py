@@ -57,13 +57,14 @@ def draw_race(document: Row) -> Figure:
     figure, grid = panels(title, len(document["results"]), len(OPERATIONS), height=2)
     for line, (workload, results) in zip(grid, document["results"].items()):
         label = "settings" if workload == "layouts" else "engine"
+        largest = max(row["bytes"] for row in results)
         operations = ("stall",) if workload == "stall" else OPERATIONS
         for axes in line[len(operations) :]:
             axes.set_visible(False)
         for axes, operation in zip(line, operations):
             best: dict[str, Row] = {}
             for row in results:
-                if row["operation"] == operation:
+                if row["operation"] == operation and row["bytes"] == largest:
                     rival = best.get(row[label], row)
                     best[row[label]] = min(rival, row, key=lambda one: one["median_seconds"])
             draw_times(axes, best)

@@ -4,7 +4,8 @@
 Raw POSIX, parallel HDF5, ADIOS2 BP5 and PyTorch DCP each save with a sync, load from a cold cache,
 and load split on the last axis. cairn has its default options. A peer runs with several settings,
 and its best for each operation counts. cairn also runs alone on other layouts of memory, and
-"stall" is how long a background save of the grid holds the program.
+"stall" is how long a background save of the grid holds the program. Particles, shuffled rows and
+boxes are raced against the peers that can hold them. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -33,10 +34,17 @@ LAYOUTS = ("packed", "column-major", "structs")
 #     for each row. ROMIO then loads much faster than Open MPI's default, OMPIO, and resplits
 #     fastest when each rank sieves for itself. OMPIO is as quick to save.
 #   small: independent calls save and load fastest, and collective ones resplit fastest.
+#   particles, members, boxes: one independent call on packed values is fastest.
+#   shuffled: points in random order take four times as long as sorted ones in independent calls,
+#     and fifty times in collective ones. So HDF5 is given them sorted, and the sort is not timed.
 # Chunked datasets and collective metadata gained nothing on one node.
 HDF5_SETTINGS = {
     "grid": [("romio", "collective=1,aggregate=0"), ("ompio", "collective=1")],
-    "small": [("ompio", "collective=0"), ("ompio", "collective=1")],
+    "small": [("ompio", "collective=0"), ("ompio", "collective=1"), ("romio", "collective=0")],
+    "particles": [("romio", "collective=0"), ("ompio", "collective=0")],
+    "members": [("romio", "collective=0"), ("ompio", "collective=0")],
+    "boxes": [("romio", "collective=0,pack=1"), ("ompio", "collective=0,pack=1")],
+    "shuffled": [("romio", "collective=1,aggregate=0,pack=1"), ("ompio", "collective=1,pack=1")],
 }
 
 # A file for each rank saves about twice as fast as the default, one for each node. Statistics and
@@ -52,7 +60,8 @@ ADIOS2_PARAMETERS = (
 DCP_THREADS = {"grid": (1, 2), "small": (1,)}
 
 # How many times as fast as the best peer cairn should be on tmpfs. On a disk it should be ahead.
-TMPFS_SPEEDUPS = {"grid": (1.8, 2, 1.8), "small": (4, 6, 4)}
+TMPFS_SPEEDUPS = {"grid": (1.8, 2, 1.8), "small": (4, 6, 4), "shuffled": (5, 5, 5)}
+TENTH, ROWS_GROWTH_BOUND = "a tenth of the rows", 15
 POSIX_BOUND = 1.1
 LAYOUT_BOUND = 1.5
 STALL_BOUND = 1.3
@@ -92,14 +101,17 @@ class Race:
             yield Contestant(f"{component},{options}", command, {**LOCAL_MPI, **choice})
 
     def adios2(self, workload: str) -> Iterator[Contestant]:
+        if workload == "shuffled":  # it has no selection of points
+            return
         common = ADIOS2_PARAMETERS.format(ranks=self.arguments.ranks)
+        common += ",pack=1" if workload == "boxes" else ""
         for direct in ["Off"] if self.file_system == "tmpfs" else ["Off", "On"]:
             options = f"{common},DirectIO={direct}"
             command = self.driver(self.programs["adios2"], workload, "--options", options)
-            yield Contestant(f"DirectIO={direct}", command)
+            yield Contestant(f"DirectIO={direct}", command, {**LOCAL_MPI, **KEEP_FREED_MEMORY})
 
     def dcp(self, workload: str) -> Iterator[Contestant]:
-        for threads in DCP_THREADS[workload]:
+        for threads in DCP_THREADS.get(workload, ()):
             flags = ["--workload", workload, "--directory", self.arguments.directory]
             command = [*self.programs["dcp"], *flags, "--threads", str(threads)]
             yield Contestant(f"thread_count={threads}", command)
@@ -110,8 +122,7 @@ class Race:
         if "adios2" in self.programs:
             options = ADIOS2_PARAMETERS.format(ranks=self.arguments.ranks) + ",AsyncWrite=On"
             command = self.driver(self.programs["adios2"], "grid", *only, "--options", options)
-            yield Contestant("AsyncWrite=On", command)
-            yield Contestant("the same, malloc keeping", command, {**LOCAL_MPI, **KEEP_FREED_MEMORY})
+            yield Contestant("AsyncWrite=On", command, {**LOCAL_MPI, **KEEP_FREED_MEMORY})
         for stager in ("default", "reusing") if "dcp" in self.programs else ():
             flags = ["--workload", "grid", "--directory", self.arguments.directory]
             yield Contestant(f"{stager} stager", [*self.programs["dcp"], *flags, "--stall", stager])
@@ -125,6 +136,8 @@ class Race:
                 yield Contestant(layout, self.cairn(layout, "--engines", "cairn", "--warmups", "3"))
             return
         yield Contestant("", self.cairn(workload))
+        if workload == "shuffled":
+            yield Contestant(TENTH, self.cairn(workload, "--engines", "cairn", "--size", "1000000"))
         entries = {"hdf5": self.hdf5, "adios2": self.adios2, "dcp": self.dcp}
         for peer in self.programs:
             yield from entries[peer](workload)
@@ -147,9 +160,13 @@ def print_results(workload: str, results: list[Result]) -> None:
 
 
 def peer_targets(workload: str, results: list[Result], on_tmpfs: bool) -> Iterator[report.Target]:
-    for operation, speedup in zip(OPERATIONS, TMPFS_SPEEDUPS[workload]):
-        cairn = fastest(results, "cairn", operation)
+    for operation, speedup in zip(OPERATIONS, TMPFS_SPEEDUPS.get(workload, (1, 1, 1))):
+        cairns = {one.settings: one for one in select(results, "cairn", operation)}
+        cairn = cairns[""]
         name = f"{workload} {operation}"
+        if TENTH in cairns:
+            growth = cairn.median / cairns[TENTH].median
+            yield report.at_most(f"{name}: time / {TENTH}", growth, ROWS_GROWTH_BOUND)
         if workload == "grid" and operation != "resplit":
             yield report.at_most(f"{name}: time / POSIX", posix_ratio(results, cairn), POSIX_BOUND)
         rivals = [one for peer in PEERS for one in select(results, peer, operation)]
@@ -191,13 +208,13 @@ def main(arguments: argparse.Namespace, tools: Tools) -> int:
     facts = {"benchmark": "race", "ranks": arguments.ranks, "file_system": race.file_system}
     report.write_json(path, results, targets, **facts)
     report.plot(tools, path)
-    return 0
+    return report.exit_status(targets)
 
 
 if __name__ == "__main__":
     parser = script.new_parser(__doc__, rounds=5)
     parser.add_argument("directory", type=script.directory, help="where the checkpoints go")
     parser.add_argument("--ranks", type=script.count, default=2, help="(%(default)s)")
-    script.add_choices(parser, "--workloads", ("grid", "small", "layouts", "stall"))
+    script.add_choices(parser, "--workloads", (*HDF5_SETTINGS, "layouts", "stall"))
     script.add_choices(parser, "--peers", PEERS)
     script.run_script(parser, main)

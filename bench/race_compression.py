@@ -4,6 +4,7 @@
 Both do the same job on the same values: one rank, bound to one core, compresses its memory into a
 file and loads it back. cairn also computes and checks its checksums. Each target is measured
 against whichever of Blosc2's settings is best at that one figure. Last, both run on two cores.
+The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -118,6 +119,7 @@ def targets_of(name: str, results: list[Result]) -> Iterator[report.Target]:
     elif name == "noise":
         growth = 100 * (1 / saves[0].compression_ratio - 1)
         yield report.at_most("noise: growth in percent", growth, NOISE_GROWTH_PERCENT)
+        yield report.at_least("noise: load speed / Blosc2", gains(results)[2], 1)
     elif name == "threads":
         speedup = saves[0].median / saves[1].median
         yield report.at_least("save speed on two cores / on one", speedup, TWO_CORE_SPEEDUP)
@@ -144,7 +146,7 @@ def main(arguments: argparse.Namespace, tools: Tools) -> int:
     path = arguments.output / "compression.json"
     report.write_json(path, results, targets, benchmark="compression")
     report.plot(tools, path)
-    return 0
+    return report.exit_status(targets)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,8 @@ def contestant(arguments: argparse.Namespace, mode: str, ranks: int) -> Contesta
     bench = [arguments.bench, "--json", "--workload", arguments.workload]
     bench += ["--shape", f"{length},{edge},{edge}", "--directory", arguments.directory]
     bench += ["--options", arguments.options, "--repeats", str(arguments.rounds)]
+    if ranks > edge:  # a split of the last axis would leave most ranks idle
+        bench += ["--operations", "save,load"]
     if not arguments.launcher:
         return Contestant(arguments.options, [*mpirun(ranks), *bench])
     launcher = shlex.split(arguments.launcher.replace("{ranks}", str(ranks)))

@@ -43,8 +43,10 @@ add_rank_test(runtime options 3)
 add_rank_test(runtime planning 3)
 add_rank_test(runtime property 5)
 add_rank_test(runtime resume 3)
+add_rank_test(runtime rows 4)
 add_rank_test(runtime series 3)
 add_rank_test(runtime sharing 4 16 32)
+add_rank_test(runtime sparse 3)
 add_rank_program(runtime_large_test runtime/large_test.c) # for large.sh
 
 # add_shell_test(FOLDER NAME ARGUMENT...) runs FOLDER/NAME_test.sh.
@@ -64,6 +66,7 @@ endfunction()
 add_user_program(cli_sample cli/sample.c)
 add_user_program(forgetful examples/forgetful.c)
 
+add_shell_test(bench bench $<TARGET_FILE:cairn-bench>)
 add_shell_test(cli command $<TARGET_FILE:cairn_command> $<TARGET_FILE:cli_sample>)
 add_shell_test(examples examples $<TARGET_FILE_DIR:minimal> $<TARGET_FILE:forgetful>)
 add_shell_test(examples encrypt $<TARGET_FILE_DIR:minimal>)

@@ -82,7 +82,9 @@ class Soak:
         return {int(path.name[5:]): path for path in paths if "aside" not in path.name}
 
     def sound_steps(self) -> list[int]:
-        committed = {step for step, path in self.live_steps().items() if (path / "manifest").exists()}
+        committed = {
+            step for step, path in self.live_steps().items() if (path / "manifest").exists()
+        }
         return sorted(committed - self.damaged)
 
     def run_and_kill(self) -> None:
@@ -123,7 +125,9 @@ class Soak:
             re.search(rf" step {wanted} on {ranks} ranks", first_line),
             f"step {wanted} is the newest sound one, and the solver said: {first_line}",
         )
-        require(not self.damaged or "passing over" in said, "the solver did not say why it went back")
+        require(
+            not self.damaged or "passing over" in said, "the solver did not say why it went back"
+        )
         await_end(pids)
         self.tally[f"kills with async={in_background}"] += 1
         if max(self.sound_steps(), default=0) > wanted:
@@ -174,7 +178,10 @@ class Soak:
     def finish(self) -> int:
         last = max(self.live_steps()) + 3 * EVERY
         results = []
-        for directory, ranks, every in ((self.series, 3, EVERY), (self.work / "reference", 1, last)):
+        for directory, ranks, every in (
+            (self.series, 3, EVERY),
+            (self.work / "reference", 1, last),
+        ):
             subprocess.run(
                 self.heat(directory, ranks, last, every),
                 stdin=subprocess.DEVNULL,
@@ -182,7 +189,9 @@ class Soak:
                 timeout=10 * PATIENCE,
                 check=True,
             )
-            results.append(self.cairn("cat", "--raw", directory / f"step-{last}", "fields/temperature"))
+            results.append(
+                self.cairn("cat", "--raw", directory / f"step-{last}", "fields/temperature")
+            )
         require(len(results[0]) == 8 * CELLS**3 and any(results[0]), "the field is not there")
         require(results[0] == results[1], "the result differs from that of an uninterrupted run")
         require(len(self.live_steps()) == KEEP, f"the series ends as {sorted(self.live_steps())}")

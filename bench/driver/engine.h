@@ -18,10 +18,11 @@ typedef struct engine_notes {
 /* One save or load. */
 typedef struct engine_call {
     const share *mine;
-    const char *path;    /* a directory, which a save makes */
-    const char *options; /* "name=value,name=value", in the engine's own terms */
-    void *handle;        /* the engine's, from `start` to `stop` */
-    void *pending;       /* the engine's, from `save_async` to `wait` */
+    const char *path;       /* a directory, which a save makes */
+    const char *options;    /* "name=value,name=value", in the engine's own terms */
+    void *handle;           /* the engine's, from `start` to `stop` */
+    struct packing *packed; /* the same */
+    void *pending;          /* the engine's, from `save_async` to `wait` */
     engine_notes notes;
 } engine_call;
 
@@ -33,6 +34,7 @@ typedef struct engine {
     const char *phases[MAX_PHASES + 1]; /* ends with NULL */
     unsigned layouts;                   /* a bit for each layout that it handles */
     bool resplits;                      /* whether it loads another split than it saved */
+    bool shuffles;                      /* whether it takes shuffled rows */
     engine_step *start;                 /* before each save or load, untimed; may be NULL */
     engine_step *save;                  /* returns once the data is on stable storage */
     engine_step *load;

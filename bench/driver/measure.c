@@ -156,8 +156,7 @@ static measurements allocate_samples(const settings *chosen)
     measurements taken = {0};
     for (int e = 0; e < chosen->engine_count; e++)
         for (operation which = SAVE; which < OPERATION_COUNT; which++)
-            if (chosen->operations[which] && (which != RESPLIT || chosen->engines[e]->resplits) &&
-                (which != STALL || chosen->engines[e]->save_async))
+            if (settings_times(chosen, e, which))
                 taken.samples[e][which] = job_allocate((size_t)chosen->repeats, sizeof(sample));
     return taken;
 }
@@ -167,9 +166,9 @@ measurements measure_all(const settings *chosen)
     const workload *work = &chosen->work;
     measurements taken = allocate_samples(chosen);
     course run = {.chosen = chosen, .leads_node = job_leads_node()};
-    run.saved = share_new(work, work->spread == SPREAD_REPLICATED ? NO_AXIS : 0);
+    run.saved = share_new(work, false);
     if (chosen->operations[RESPLIT])
-        run.resplit = share_new(work, work->shape.ndim - 1);
+        run.resplit = share_new(work, true);
     for (int e = 0; e < chosen->engine_count; e++)
         try_engine(&run, chosen->engines[e]);
     run.scratch = make_scratch(chosen->directory);

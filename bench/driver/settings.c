@@ -24,7 +24,8 @@ static const char usage[] =
     "Each save is synced and goes to a new path; each load starts with a cold page cache.\n"
     "\n"
     "  -w, --workload NAME    one of those below (grid)\n"
-    "      --size N           cells on every axis of the global tensors\n"
+    "      --size N           cells on every axis of the global tensors; or, where the\n"
+    "                         workload has them, particles, rows or boxes in all\n"
     "      --shape A,B,...    the global shape, in place of --size\n"
     "      --tensors N        how many tensors\n"
     "      --input PATH       the values of the workload `file`\n"
@@ -34,9 +35,10 @@ static const char usage[] =
     "  -o, --options TEXT     the library's options, as name=value,name=value\n"
     "  -e, --engines LIST     which to run, taking turns to go first (%s,posix)\n"
     "      --operations LIST  which to time (save,load,resplit). Tensors are split on their\n"
-    "                         first axis; resplit loads them split on the last. stall, which\n"
-    "                         runs only if named, is how long a second background save holds\n"
-    "                         the program; for posix it is a memcpy\n"
+    "                         first axis; resplit loads them split on the last, or deals\n"
+    "                         particles, rows and boxes anew. stall, which runs only if named, is\n"
+    "                         how long a second background save holds the program; for posix it\n"
+    "                         is a memcpy\n"
     "  -r, --repeats N        timed rounds (5)\n"
     "      --warmups N        untimed rounds before them (1)\n"
     "      --json             print JSON in place of a table\n"
@@ -51,6 +53,13 @@ const char *operation_name(operation which)
 {
     static const char *const names[OPERATION_COUNT] = {"save", "load", "resplit", "stall"};
     return names[which];
+}
+
+bool settings_times(const settings *chosen, int engine_number, operation which)
+{
+    const engine *runner = chosen->engines[engine_number];
+    return chosen->operations[which] && (which != RESPLIT || runner->resplits) &&
+           (which != STALL || runner->save_async);
 }
 
 bool settings_answer_query(int argc, char **argv)
@@ -188,11 +197,14 @@ static void choose_shape(const arguments *given, workload *work)
     if (given->shape) {
         work->shape = parse_shape(given->shape);
     } else if (given->size) {
-        for (int axis = 0; axis < work->shape.ndim; axis++)
+        for (int axis = 0; axis < (work->spread <= SPREAD_REPLICATED ? work->shape.ndim : 1);
+             axis++)
             work->shape.sizes[axis] = parse_number("--size", given->size, 1, INT64_MAX);
-    } else if (work->spread == SPREAD_STACKED) {
+    } else if (work->spread == SPREAD_STACKED || work->spread == SPREAD_BOXES) {
         work->shape.sizes[0] *= job_ranks();
     }
+    if (work->spread == SPREAD_BOXES && work->shape.ndim != 4)
+        job_quit(EXIT_USAGE, "the shape of boxes is their number, and their three sizes");
 }
 
 static workload choose_workload(const arguments *given)
@@ -240,7 +252,8 @@ static void choose_engines(const char *list, settings *chosen)
     for (int i = 0; i < MAX_ENGINES; i++) {
         if (!wanted[i])
             continue;
-        if (!(engines[i]->layouts & LAYOUT_BIT(chosen->work.layout)))
+        if (!(engines[i]->layouts & LAYOUT_BIT(chosen->work.layout)) ||
+            (chosen->work.spread == SPREAD_SHUFFLED && !engines[i]->shuffles))
             job_quit(EXIT_USAGE, "%s cannot run the workload \"%s\"", names[i], chosen->work.name);
         chosen->engines[chosen->engine_count++] = engines[i];
     }
@@ -252,6 +265,11 @@ static void choose_operations(const char *list, settings *chosen)
     for (operation which = SAVE; which < OPERATION_COUNT; which++)
         names[which] = operation_name(which);
     parse_choice("an unknown operation is in", list, names, OPERATION_COUNT, chosen->operations);
+    for (int e = 0; e < chosen->engine_count; e++)
+        for (operation which = SAVE; which < OPERATION_COUNT; which++)
+            if (settings_times(chosen, e, which))
+                return;
+    refuse("no engine that was chosen can do", list);
 }
 
 settings settings_parse(int argc, char **argv)

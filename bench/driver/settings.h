@@ -19,6 +19,7 @@ typedef struct settings {
 } settings;
 
 const char *operation_name(operation which);
+bool settings_times(const settings *chosen, int engine_number, operation which);
 
 /* Answers --help and --version, which need no MPI. Returns whether it did. */
 bool settings_answer_query(int argc, char **argv);

@@ -18,7 +18,8 @@ typedef struct row {
 
 static int64_t row_length(const share *mine)
 {
-    return mine->sizes[mine->work->shape.ndim - 1];
+    const int last = mine->work->shape.ndim - 1;
+    return mine->rows && last == 0 ? 1 : mine->sizes[last];
 }
 
 static size_t row_size(const share *mine)
@@ -37,10 +38,11 @@ static row row_at(const share *mine, int64_t number)
     int last = mine->work->shape.ndim - 1;
     int64_t offset = mine->halo[last] * mine->strides[last];
     found.index[last] = mine->offsets[last];
-    for (int axis = last - 1; axis >= 0; axis--) {
+    for (int axis = mine->rows && last == 0 ? 0 : last - 1; axis >= 0; axis--) {
         int64_t local = number % mine->sizes[axis];
         number /= mine->sizes[axis];
-        found.index[axis] = mine->offsets[axis] + local;
+        found.index[axis] =
+            mine->rows && axis == 0 ? mine->rows[local] : mine->offsets[axis] + local;
         offset += (mine->halo[axis] + local) * mine->strides[axis];
     }
     found.tensor = number;
@@ -64,19 +66,38 @@ static void copy_row(const share *mine, const row *at, unsigned char *packed, bo
     }
 }
 
-static void choose_chunk(share *mine, int split_axis)
+/* Where a rank's part of `total` starts. Uneven parts are a tenth larger and smaller by turns. */
+static int64_t part_start(int64_t total, int part, bool uneven)
 {
-    const tensor_shape *shape = &mine->work->shape;
-    mine->cells = 1;
-    for (int axis = 0; axis < shape->ndim; axis++) {
-        int64_t parts = axis == split_axis ? job_ranks() : 1;
-        int64_t part = axis == split_axis ? job_rank() : 0;
-        int64_t even = shape->sizes[axis] / parts;
-        int64_t spare = shape->sizes[axis] % parts;
-        mine->offsets[axis] = part * even + (part < spare ? part : spare);
-        mine->sizes[axis] = even + (part < spare);
-        mine->cells *= mine->sizes[axis];
+    const int64_t even = total / job_ranks();
+    const int64_t spare = total % job_ranks();
+    return part * even + (part < spare ? part : spare) +
+           (uneven && part % 2 && part < job_ranks() ? even / 10 : 0);
+}
+
+static void choose_chunk(share *mine)
+{
+    const workload *work = mine->work;
+    const bool regular = work->spread <= SPREAD_REPLICATED;
+    const int axis = regular && mine->is_resplit ? work->shape.ndim - 1 : 0;
+    const int part =
+        (job_rank() + (work->spread == SPREAD_BOXES && mine->is_resplit)) % job_ranks();
+    const bool uneven = work->spread == SPREAD_APPENDED && !mine->is_resplit;
+    memcpy(mine->sizes, work->shape.sizes, sizeof mine->sizes);
+    if (work->spread != SPREAD_REPLICATED || mine->is_resplit) {
+        mine->offsets[axis] = part_start(work->shape.sizes[axis], part, uneven);
+        mine->sizes[axis] =
+            part_start(work->shape.sizes[axis], part + 1, uneven) - mine->offsets[axis];
     }
+    mine->cells = 1;
+    for (int i = 0; i < work->shape.ndim; i++)
+        mine->cells *= mine->sizes[i];
+    if (work->spread != SPREAD_SHUFFLED)
+        return;
+    mine->rows = job_allocate((size_t)mine->sizes[0], sizeof *mine->rows);
+    for (int64_t i = 0; i < mine->sizes[0]; i++)
+        mine->rows[i] =
+            values_shuffle(mine->offsets[0] + i, work->shape.sizes[0], mine->is_resplit);
 }
 
 static void lay_out(share *mine)
@@ -88,7 +109,8 @@ static void lay_out(share *mine)
     int64_t span = interleaved ? element * work->tensors : element;
     for (int step = 0; step < ndim; step++) {
         int axis = work->layout == LAYOUT_COLUMN_MAJOR ? step : ndim - 1 - step;
-        mine->halo[axis] = work->layout == LAYOUT_HALO;
+        mine->halo[axis] = work->layout == LAYOUT_HALO && mine->cells &&
+                           (axis > 0 || work->spread != SPREAD_BOXES);
         mine->extents[axis] = mine->sizes[axis] + 2 * mine->halo[axis];
         mine->strides[axis] = span;
         span *= mine->extents[axis];
@@ -114,12 +136,13 @@ static void fill(share *mine)
     free(scratch);
 }
 
-share *share_new(const workload *work, int axis)
+share *share_new(const workload *work, bool is_resplit)
 {
     share *mine = job_allocate(1, sizeof *mine);
     mine->work = work;
     mine->source = values_open(work);
-    choose_chunk(mine, axis);
+    mine->is_resplit = is_resplit;
+    choose_chunk(mine);
     lay_out(mine);
 
     mine->keys = job_allocate((size_t)work->tensors, sizeof *mine->keys);
@@ -136,6 +159,7 @@ void share_free(share *mine)
         return;
     values_close(&mine->source);
     free(mine->expected);
+    free(mine->rows);
     free(mine->memory);
     free(mine->keys);
     free(mine);

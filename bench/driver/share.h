@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-enum { KEY_SIZE = 32, NO_AXIS = -1 };
+enum { KEY_SIZE = 32 };
 
 typedef struct share {
     const workload *work;
@@ -17,6 +17,8 @@ typedef struct share {
     int64_t strides[MAX_AXES]; /* in bytes */
     int64_t tensor_stride;     /* bytes from one tensor's memory to the next one's */
     int64_t cells;             /* in each chunk, without the halo; may be 0 */
+    int64_t *rows;             /* in place of offsets[0], if they are shuffled */
+    bool is_resplit;
     char (*keys)[KEY_SIZE];
     unsigned char *memory;
     size_t memory_size;
@@ -24,8 +26,8 @@ typedef struct share {
     unsigned char *expected; /* the values, packed, if they are slow to make again; or NULL */
 } share;
 
-/* Splits the workload along `axis`, or with NO_AXIS takes it whole, and fills the memory. */
-share *share_new(const workload *work, int axis);
+/* Takes the part that this rank saves, or that it loads in a resplit, and fills the memory. */
+share *share_new(const workload *work, bool is_resplit);
 void share_free(share *mine);
 
 /* The start of a tensor's memory, halo included. */

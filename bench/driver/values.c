@@ -20,6 +20,23 @@ static uint64_t random_bits(int64_t position)
     return bits ^ bits >> 32;
 }
 
+/* A Feistel network permutes the numbers below a power of 4, and is applied until it gives one that
+ * is in range. */
+int64_t values_shuffle(int64_t number, int64_t count, int permutation)
+{
+    int bits = 1;
+    while (INT64_C(1) << 2 * bits < count)
+        bits++;
+    const int64_t mask = (INT64_C(1) << bits) - 1;
+    do {
+        for (int64_t round = 0; round < 4; round++) {
+            const uint64_t key = random_bits((number & mask) << 8 | permutation << 2 | round);
+            number = (number & mask) << bits | ((number >> bits ^ (int64_t)(key >> 1)) & mask);
+        }
+    } while (number >= count);
+    return number;
+}
+
 /* The Box-Muller transform. */
 static double normal(int64_t position)
 {

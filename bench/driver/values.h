@@ -17,4 +17,7 @@ void values_close(values *source);
 void values_row(const values *source, int64_t tensor, const int64_t *index, int64_t count,
                 unsigned char *row);
 
+/* Where one of many random permutations of `count` numbers takes `number`. */
+int64_t values_shuffle(int64_t number, int64_t count, int permutation);
+
 #endif

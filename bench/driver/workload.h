@@ -16,9 +16,14 @@ typedef enum layout {
 typedef enum content { CONTENT_NOISE, CONTENT_SMOOTH, CONTENT_WEIGHTS, CONTENT_FILE } content;
 
 typedef enum spread {
-    SPREAD_SPLIT,     /* the first axis is shared out */
-    SPREAD_STACKED,   /* the same, and the default shape is that of one rank's chunk */
-    SPREAD_REPLICATED /* every rank holds everything */
+    SPREAD_SPLIT,      /* the first axis is shared out */
+    SPREAD_STACKED,    /* the same, and the default shape is that of one rank's chunk */
+    SPREAD_REPLICATED, /* every rank holds everything */
+    SPREAD_APPENDED,   /* ranks have uneven numbers of rows; a resplit evens them */
+    SPREAD_SHUFFLED,   /* ranks have rows from all over; a resplit shuffles them again */
+    /* Each index of the first axis is a box of a mesh that is mostly empty. The default shape is
+     * that of one rank's, and a resplit passes them to the next rank. */
+    SPREAD_BOXES
 } spread;
 
 typedef struct element_type {

@@ -54,6 +54,10 @@ def print_targets(targets: Sequence[Target]) -> None:
     print_table(["target", "measured", "bound", ""], rows)
 
 
+def exit_status(targets: Sequence[Target]) -> int:
+    return 0 if all(target.met for target in targets) else 1
+
+
 def spread(result: Result) -> str:
     return f"{result.median:.3f} ({min(result.seconds):.3f}-{max(result.seconds):.3f})"
 

@@ -5,7 +5,7 @@ project(cairn_bench_peer C)
 
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow)
 add_subdirectory(../driver driver)
-add_executable(peer-bench ${PEER}_engine.c)
+add_executable(peer-bench ${PEER}_engine.c packing.c)
 target_link_libraries(peer-bench PRIVATE bench_driver)
 
 if(PEER STREQUAL "hdf5")

@@ -1,9 +1,10 @@
 /* ADIOS2's BP5 engine: one step, with a global array for each tensor and deferred puts and gets.
- * The options are BP5's own parameters. BP5 never syncs, so its files are synced after the close.
- */
+ * The options are BP5's own parameters, and `pack`, as for HDF5. BP5 never syncs, so its files are
+ * synced after the close. */
 #include "engine.h"
 #include "files.h"
 #include "job.h"
+#include "packing.h"
 
 #include <adios2_c.h>
 #include <dirent.h>
@@ -33,8 +34,19 @@ static void *require_handle(void *handle)
     return handle;
 }
 
-static dimensions dimensions_of(const share *mine)
+/* BP5 reads straight into the program's memory only if the array has one axis. So where ranks
+ * always hold whole rows, and those lie together, they are flattened. */
+static dimensions dimensions_of(const engine_call *call)
 {
+    const share *mine = call->mine;
+    if (mine->work->spread > SPREAD_REPLICATED && mine->cells &&
+        (call->packed || mine->work->layout == LAYOUT_ROW_MAJOR)) {
+        const int64_t row = mine->cells / mine->sizes[0];
+        return (dimensions){1,
+                            {(size_t)(mine->work->shape.sizes[0] * row)},
+                            {(size_t)(mine->offsets[0] * row)},
+                            {(size_t)mine->cells}};
+    }
     dimensions box = {.ndim = (size_t)mine->work->shape.ndim};
     for (size_t axis = 0; axis < box.ndim; axis++) {
         box.shape[axis] = (size_t)mine->work->shape.sizes[axis];
@@ -46,9 +58,9 @@ static dimensions dimensions_of(const share *mine)
     return box;
 }
 
-static void select_memory(adios2_variable *variable, const share *mine, const dimensions *box)
+static void select_memory(adios2_variable *variable, const engine_call *call, const dimensions *box)
 {
-    if (mine->work->layout == LAYOUT_HALO)
+    if (call->mine->work->layout == LAYOUT_HALO && !call->packed)
         require(adios2_set_memory_selection(variable, box->ndim, box->halo, box->extents));
 }
 
@@ -82,6 +94,7 @@ static void start(engine_call *call)
 {
     if (call->mine->work->dtype != CAIRN_F64)
         job_quit(EXIT_USAGE, "adios2 runs only float64 workloads");
+    packing_start(call);
     call->handle = require_handle(adios2_init_mpi(MPI_COMM_WORLD));
 }
 
@@ -89,17 +102,18 @@ static void start(engine_call *call)
 static void put_step(engine_call *call)
 {
     const share *mine = call->mine;
-    dimensions box = dimensions_of(mine);
+    dimensions box = dimensions_of(call);
     adios2_io *io = declare_io(call);
     adios2_engine *writer = require_handle(adios2_open(io, call->path, adios2_mode_write));
     adios2_step_status status;
+    packing_gather(call);
     require(adios2_begin_step(writer, adios2_step_mode_append, -1, &status));
     for (int64_t i = 0; mine->cells && i < mine->work->tensors; i++) {
         adios2_variable *variable = require_handle(
             adios2_define_variable(io, mine->keys[i], adios2_type_double, box.ndim, box.shape,
                                    box.offsets, box.sizes, adios2_constant_dims_true));
-        select_memory(variable, mine, &box);
-        require(adios2_put(writer, variable, share_data(mine, i), adios2_mode_deferred));
+        select_memory(variable, call, &box);
+        require(adios2_put(writer, variable, packing_data(call, i), adios2_mode_deferred));
     }
     require(adios2_end_step(writer));
     call->pending = writer;
@@ -127,23 +141,25 @@ static void wait_for_save(engine_call *call)
 static void load(engine_call *call)
 {
     const share *mine = call->mine;
-    dimensions box = dimensions_of(mine);
+    dimensions box = dimensions_of(call);
     adios2_io *io = declare_io(call);
     adios2_engine *reader =
         require_handle(adios2_open(io, call->path, adios2_mode_readRandomAccess));
     for (int64_t i = 0; mine->cells && i < mine->work->tensors; i++) {
         adios2_variable *variable = require_handle(adios2_inquire_variable(io, mine->keys[i]));
         require(adios2_set_selection(variable, box.ndim, box.offsets, box.sizes));
-        select_memory(variable, mine, &box);
-        require(adios2_get(reader, variable, share_data(mine, i), adios2_mode_deferred));
+        select_memory(variable, call, &box);
+        require(adios2_get(reader, variable, packing_data(call, i), adios2_mode_deferred));
     }
     require(adios2_perform_gets(reader));
     require(adios2_close(reader));
+    packing_scatter(call);
 }
 
 static void stop(engine_call *call)
 {
     require(adios2_finalize(call->handle));
+    packing_stop(call);
 }
 
 static const char *version(void)
@@ -154,7 +170,7 @@ static const char *version(void)
 const engine subject_engine = {
     .name = "adios2",
     .version = version,
-    .layouts = LAYOUT_BIT(LAYOUT_ROW_MAJOR) | LAYOUT_BIT(LAYOUT_HALO),
+    .layouts = LAYOUT_BIT(LAYOUT_ROW_MAJOR) | LAYOUT_BIT(LAYOUT_HALO) | LAYOUT_BIT(LAYOUT_STRUCTS),
     .resplits = true,
     .start = start,
     .save = save,

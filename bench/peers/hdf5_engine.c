@@ -5,10 +5,15 @@
  *   collective           collective transfers in place of independent ones
  *   collective_metadata  one rank reads metadata for all, and they write it together
  *   chunked              an HDF5 chunk for each rank's box in place of contiguous datasets
- *   aggregate            1, the default, lets ROMIO's collective calls pass data between ranks */
+ *   aggregate            1, the default, lets ROMIO's collective calls pass data between ranks
+ *   pack                 the program packs its values first, as it always does for structs
+ *
+ * Shuffled rows are a selection of points. Boxes lie one after another in one dataset, as AMR codes
+ * store them, and are spared the table of their places. */
 #include "engine.h"
 #include "files.h"
 #include "job.h"
+#include "packing.h"
 
 #include <hdf5.h>
 
@@ -52,11 +57,17 @@ static hid_t select_box(const share *mine, const int64_t *space_sizes, const int
 static selection select_share(const engine_call *call)
 {
     const share *mine = call->mine;
+    const int64_t origin[MAX_AXES] = {0};
     selection chosen = {
         .file_space = select_box(mine, mine->work->shape.sizes, mine->offsets),
-        .memory_space = select_box(mine, mine->extents, mine->halo),
+        .memory_space = call->packed ? select_box(mine, mine->sizes, origin)
+                                     : select_box(mine, mine->extents, mine->halo),
         .transfer = require(H5Pcreate(H5P_DATASET_XFER)),
     };
+    if (mine->rows && mine->cells)
+        require(H5Sselect_elements(
+            chosen.file_space, H5S_SELECT_SET, (size_t)mine->cells,
+            (const hsize_t *)(call->packed ? call->packed->sorted_rows : mine->rows)));
     if (engine_option(call, "collective", 0))
         require(H5Pset_dxpl_mpio(chosen.transfer, H5FD_MPIO_COLLECTIVE));
     return chosen;
@@ -129,12 +140,16 @@ static void start(engine_call *call)
 {
     if (call->mine->work->dtype != CAIRN_F64)
         job_quit(EXIT_USAGE, "hdf5 runs only float64 workloads");
+    if (call->mine->rows && call->mine->work->shape.ndim > 1)
+        job_quit(EXIT_USAGE, "hdf5 runs shuffled rows only of one number");
+    packing_start(call);
     require(H5open());
 }
 
 static void save(engine_call *call)
 {
     const share *mine = call->mine;
+    packing_gather(call);
     files_make_directory(call->path);
     file_path path = files_join(call->path, "data.h5");
     hid_t access = file_access(call);
@@ -145,7 +160,7 @@ static void save(engine_call *call)
         hid_t dataset = require(H5Dcreate2(file, mine->keys[i], H5T_NATIVE_DOUBLE, box.file_space,
                                            H5P_DEFAULT, creation, H5P_DEFAULT));
         require(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, box.memory_space, box.file_space, box.transfer,
-                         share_data(mine, i)));
+                         packing_data(call, i)));
         require(H5Dclose(dataset));
     }
     close_selection(&box);
@@ -165,12 +180,13 @@ static void load(engine_call *call)
     for (int64_t i = 0; i < mine->work->tensors; i++) {
         hid_t dataset = require(H5Dopen2(file, mine->keys[i], H5P_DEFAULT));
         require(H5Dread(dataset, H5T_NATIVE_DOUBLE, box.memory_space, box.file_space, box.transfer,
-                        share_data(mine, i)));
+                        packing_data(call, i)));
         require(H5Dclose(dataset));
     }
     close_selection(&box);
     require(H5Fclose(file));
     require(H5Pclose(access));
+    packing_scatter(call);
 }
 
 static const char *version(void)
@@ -181,9 +197,11 @@ static const char *version(void)
 const engine subject_engine = {
     .name = "hdf5",
     .version = version,
-    .layouts = LAYOUT_BIT(LAYOUT_ROW_MAJOR) | LAYOUT_BIT(LAYOUT_HALO),
+    .layouts = LAYOUT_BIT(LAYOUT_ROW_MAJOR) | LAYOUT_BIT(LAYOUT_HALO) | LAYOUT_BIT(LAYOUT_STRUCTS),
+    .shuffles = true,
     .resplits = true,
     .start = start,
     .save = save,
     .load = load,
+    .stop = packing_stop,
 };

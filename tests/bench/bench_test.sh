@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# cairn-bench runs each workload and checks its values; nothing here is timed. Usage: bench_test.sh BENCH
+here=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=tests/support/shell.sh
+source "$here/../support/shell.sh"
+bench=("$1" --repeats 1 --warmups 0 --options sync=false)
+
+test_each_kind_of_workload_runs_with_more_ranks_than_rows_too() {
+    for workload in "grid --size 2" "small --tensors 20" "structs --size 9" "replicated --size 9" \
+        "smooth-f32 --size 9" "particles --size 99" "members --size 2" "shuffled --size 999" \
+        "boxes --size 7"; do
+        # shellcheck disable=SC2086
+        exits 0 on 3 "${bench[@]}" --workload $workload --operations save,load,resplit,stall
+        holds out "save    cairn" "load    posix" "resplit cairn" "stall   cairn"
+    done
+    [ "$(echo *)" = "err out" ] || fail "files were left: $(echo *)"
+}
+
+test_json_has_a_result_for_each_engine_and_operation() {
+    exits 0 on 2 "${bench[@]}" --size 8 --json
+    mv out json
+    prints "16384 5" python3 -c \
+        'import json; report = json.load(open("json")); print(report["bytes"], len(report["results"]))'
+}
+
+test_wrong_usage_is_named() {
+    exits 2 on 2 "${bench[@]}" --workload mesh
+    holds err '"mesh"'
+    exits 2 on 2 "${bench[@]}" --engines posix --operations resplit
+    holds err "no engine"
+}
+
+run_tests
