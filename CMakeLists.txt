@@ -5,6 +5,7 @@ project(cairn VERSION 0.1.0 LANGUAGES C
 option(BUILD_TESTING "Build the tests, which need cmocka" ON)
 option(CAIRN_BUILD_EXAMPLES "Build the examples" ON)
 option(CAIRN_WITH_LIBURING "Overlap direct I/O through liburing, if it is found" ON)
+option(CAIRN_WITH_FORTRAN "Build the Fortran module, if a compiler and MPI for it are found" ON)
 option(CAIRN_WERROR "Make warnings errors" OFF)
 set(CAIRN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -30,4 +31,9 @@ endif()
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+include(cmake/fortran.cmake)
+if(CAIRN_HAVE_FORTRAN)
+  add_subdirectory(lib/fortran)
 endif()

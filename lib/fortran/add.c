@@ -1,0 +1,265 @@
+/* Turns a Fortran array and the optional arguments of cairn_add into a cairn_tensor.
+ * docs/fortran.md gives the rules. What can be wrong in Fortran's terms is checked here, so that
+ * the message has the indices that the program used. */
+#include "shim.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define PROGRAM_FLAGS (CAIRN_APPEND | CAIRN_SPARSE | CAIRN_OVERLAP | CAIRN_OPTIONAL)
+
+/* An optional argument with a number for each axis. */
+struct by_axis {
+    bool given;
+    int64_t at[CFI_MAX_RANK];
+};
+
+struct request {
+    const CFI_cdesc_t *array;
+    const int64_t *bounds;
+    struct by_axis shape, start, count, halo, lower, upper;
+    const CFI_cdesc_t *rows;
+    int64_t flags;
+    int row_axis; /* from 0; it is stored first */
+};
+
+/* The arrays of a cairn_tensor, in the stored order of the axes. */
+struct layout {
+    int64_t shape[CFI_MAX_RANK];
+    int64_t offsets[CFI_MAX_RANK];
+    int64_t sizes[CFI_MAX_RANK];
+    int64_t halo[CFI_MAX_RANK];
+    int64_t strides[CFI_MAX_RANK];
+};
+
+static cairn_dtype dtype_of(const CFI_cdesc_t *array)
+{
+    static const CFI_type_t types[] = {
+        [CAIRN_BOOL] = CFI_type_Bool,           [CAIRN_I8] = CFI_type_int8_t,
+        [CAIRN_I16] = CFI_type_int16_t,         [CAIRN_I32] = CFI_type_int32_t,
+        [CAIRN_I64] = CFI_type_int64_t,         [CAIRN_F32] = CFI_type_float,
+        [CAIRN_F64] = CFI_type_double,          [CAIRN_C64] = CFI_type_float_Complex,
+        [CAIRN_C128] = CFI_type_double_Complex,
+    };
+    for (size_t dtype = 0; dtype < sizeof types / sizeof *types; dtype++)
+        if (types[dtype] == array->type)
+            return (cairn_dtype)dtype;
+    return 0;
+}
+
+static int64_t extent_of(const CFI_cdesc_t *array, int axis)
+{
+    return array->dim[axis].extent < 0 ? 0 : array->dim[axis].extent;
+}
+
+/* For a section of components, such as particles%v(2), gfortran passes the address of the whole
+ * structure. Nothing tells that from a sound section but that its elements lie apart. */
+static cairn_status check_address(const CFI_cdesc_t *array)
+{
+    for (int axis = 0; axis < array->rank; axis++)
+        if (extent_of(array, axis) == 0)
+            return CAIRN_OK;
+    if (array->rank == 0 || array->dim[0].sm == (CFI_index_t)array->elem_len)
+        return CAIRN_OK;
+    return shim_fail(CAIRN_ERR_ARGUMENT,
+                     "the elements of the first axis are not adjacent, and a compiler may pass a "
+                     "wrong address for such a section; point a pointer at it, and give that to "
+                     "cairn_add_pointer");
+}
+
+static cairn_status read_by_axis(const CFI_cdesc_t *list, const char *name, int ndim,
+                                 struct by_axis *numbers)
+{
+    numbers->given = list != NULL;
+    return shim_read(list, name, ndim, numbers->at);
+}
+
+/* One number stands for every axis. */
+static cairn_status read_halo(const CFI_cdesc_t *list, int ndim, struct by_axis *halo)
+{
+    const bool is_one = list && list->rank == 0;
+    const cairn_status status = read_by_axis(list, "halo", is_one ? 1 : ndim, halo);
+    for (int axis = 1; is_one && axis < ndim; axis++)
+        halo->at[axis] = halo->at[0];
+    return status;
+}
+
+static bool has_rows(const struct request *request)
+{
+    return request->rows || (request->flags & CAIRN_APPEND);
+}
+
+static cairn_status read_row_axis(const CFI_cdesc_t *given, struct request *request)
+{
+    const CFI_rank_t ndim = request->array->rank;
+    int64_t axis = has_rows(request) ? ndim : 1;
+    const cairn_status status = shim_read(given, "row_axis", 1, &axis);
+    if (!status && ndim == 0 && (given || has_rows(request)))
+        return shim_fail(CAIRN_ERR_ARGUMENT, "a scalar has no rows");
+    if (!status && given && (axis < 1 || axis > ndim))
+        return shim_fail(CAIRN_ERR_ARGUMENT, "row_axis is %" PRId64 ", and the array's rank is %d",
+                         axis, ndim);
+    request->row_axis = (int)axis - 1;
+    return status;
+}
+
+static cairn_status check_combination(const struct request *request)
+{
+    if (request->flags & ~PROGRAM_FLAGS)
+        return shim_fail(CAIRN_ERR_ARGUMENT, "unknown flags in %" PRId64, request->flags);
+    if (request->halo.given && request->lower.given)
+        return shim_fail(CAIRN_ERR_ARGUMENT, "give halo or lower, not both");
+    if (request->count.given && request->upper.given)
+        return shim_fail(CAIRN_ERR_ARGUMENT, "give count or upper, not both");
+    if (!request->shape.given && (request->start.given || request->rows))
+        return shim_fail(CAIRN_ERR_ARGUMENT, "give the global shape along with %s",
+                         request->rows ? "rows" : "start");
+    return CAIRN_OK;
+}
+
+/* A sum that stops at the ends of the range, where it is sure to fail the checks that follow. */
+static int64_t plus(int64_t a, int64_t b)
+{
+    int64_t sum;
+    return !__builtin_add_overflow(a, b, &sum) ? sum : a < 0 ? INT64_MIN : INT64_MAX;
+}
+
+static int64_t minus(int64_t a, int64_t b)
+{
+    int64_t difference;
+    return !__builtin_sub_overflow(a, b, &difference) ? difference : a < 0 ? INT64_MIN : INT64_MAX;
+}
+
+/* The array's own index of the first cell that is not halo. */
+static int64_t lower_of(const struct request *request, int axis)
+{
+    const int64_t bound = request->bounds[axis];
+    if (request->lower.given)
+        return request->lower.at[axis];
+    if (request->halo.given)
+        return plus(bound, request->halo.at[axis]);
+    return request->shape.given && bound < 1 ? 1 : bound;
+}
+
+static int64_t size_of(const struct request *request, int axis, int64_t lower, int64_t halo)
+{
+    if (request->count.given)
+        return request->count.at[axis];
+    if (!request->upper.given)
+        return minus(extent_of(request->array, axis), plus(halo, halo));
+    const int64_t upper = request->upper.at[axis];
+    return upper < lower ? 0 : plus(minus(upper, lower), 1);
+}
+
+/* Finds the chunk's cells along one axis, in the array and in the global tensor. */
+static cairn_status place_axis(const struct request *request, int axis, struct layout *layout)
+{
+    const int64_t bound = request->bounds[axis];
+    const int64_t extent = extent_of(request->array, axis);
+    const int64_t lower = lower_of(request, axis);
+    const int64_t halo = minus(lower, bound);
+    const int64_t size = size_of(request, axis, lower, halo);
+    if (size < 0 || (size > 0 && (halo < 0 || size > extent - halo)))
+        return shim_fail(CAIRN_ERR_ARGUMENT,
+                         "axis %d has the bounds %" PRId64 ":%" PRId64
+                         ", and cannot hold the cells %" PRId64 ":%" PRId64,
+                         axis + 1, bound, plus(bound, extent - 1), lower,
+                         plus(lower, minus(size, 1)));
+
+    const bool floats = axis == request->row_axis && has_rows(request);
+    const int64_t shape = request->shape.given ? request->shape.at[axis] : size;
+    const int64_t start = floats || !request->shape.given ? 1
+                          : request->start.given          ? request->start.at[axis]
+                                                          : lower;
+    if (!floats && (start < 1 || start - 1 > minus(shape, size)))
+        return shim_fail(CAIRN_ERR_ARGUMENT,
+                         "axis %d has the global cells 1:%" PRId64 ", and not %" PRId64 ":%" PRId64
+                         "%s",
+                         axis + 1, shape, start, plus(start, size - 1),
+                         request->start.given ? "" : "; without start, indices count as global");
+
+    const int stored = axis == request->row_axis ? 0 : axis + (axis < request->row_axis);
+    layout->shape[stored] = shape;
+    layout->offsets[stored] = start - 1;
+    layout->sizes[stored] = size;
+    layout->halo[stored] = size > 0 ? halo : 0;
+    layout->strides[stored] = request->array->dim[axis].sm;
+    return CAIRN_OK;
+}
+
+static cairn_status attach_rows(const CFI_cdesc_t *rows, struct row_list **lists,
+                                cairn_tensor *tensor)
+{
+    const cairn_status status = shim_check(rows, "rows", tensor->sizes[0]);
+    if (status)
+        return status;
+    const struct row_list *list = shim_keep_rows(lists, rows, tensor->sizes[0]);
+    if (!list)
+        return shim_fail(CAIRN_ERR_MEMORY, "no memory for a copy of rows");
+    if (list->highest >= tensor->shape[0])
+        return shim_fail(CAIRN_ERR_ARGUMENT,
+                         "rows holds %" PRId64 ", and the global shape has %" PRId64 " rows",
+                         list->highest + 1, tensor->shape[0]);
+    tensor->rows = list->indices;
+    return CAIRN_OK;
+}
+
+static cairn_status remember(cairn_state *state, const char *key, cairn_status status)
+{
+    char message[2048];
+    snprintf(message, sizeof message, "\"%.1000s\": %s", key, cairn_last_error());
+    return cairn_state_fail(state, status, message);
+}
+
+static cairn_status add_request(cairn_state *state, struct row_list **lists, const char *key,
+                                const struct request *request)
+{
+    struct layout layout = {0};
+    cairn_tensor tensor = {
+        .dtype = dtype_of(request->array),
+        .ndim = request->array->rank,
+        .shape = layout.shape,
+        .offsets = layout.offsets,
+        .sizes = layout.sizes,
+        .data = request->array->base_addr,
+        .halo = layout.halo,
+        .strides = layout.strides,
+        .flags = (uint64_t)request->flags,
+    };
+    cairn_status status = check_combination(request);
+    for (int axis = 0; !status && axis < tensor.ndim; axis++)
+        status = place_axis(request, axis, &layout);
+    if (!status && request->rows)
+        status = attach_rows(request->rows, lists, &tensor);
+    if (status)
+        return remember(state, key, status);
+    /* cairn_add_scalar takes no flags. A tensor with no axes loads the same. */
+    if (tensor.ndim == 0 && !tensor.flags)
+        return cairn_add_scalar(state, key, tensor.dtype, tensor.data);
+    return cairn_add_tensor(state, key, &tensor);
+}
+
+cairn_status shim_add(cairn_state *state, struct row_list **lists, const char *key, bool is_pointer,
+                      const CFI_cdesc_t *array, const int64_t *bounds, const CFI_cdesc_t *shape,
+                      const CFI_cdesc_t *start, const CFI_cdesc_t *count, const CFI_cdesc_t *halo,
+                      const CFI_cdesc_t *lower, const CFI_cdesc_t *upper, const CFI_cdesc_t *rows,
+                      const CFI_cdesc_t *row_axis, const CFI_cdesc_t *flags)
+{
+    if (!state)
+        return remember(state, key, shim_fail(CAIRN_ERR_ARGUMENT, "call cairn_state_new first"));
+    if (!array)
+        return remember(state, key,
+                        shim_fail(CAIRN_ERR_ARGUMENT, "the array is not allocated or associated"));
+
+    struct request request = {.array = array, .bounds = bounds, .rows = rows};
+    cairn_status status = is_pointer ? CAIRN_OK : check_address(array);
+    status = status ? status : read_by_axis(shape, "shape", array->rank, &request.shape);
+    status = status ? status : read_by_axis(start, "start", array->rank, &request.start);
+    status = status ? status : read_by_axis(count, "count", array->rank, &request.count);
+    status = status ? status : read_by_axis(lower, "lower", array->rank, &request.lower);
+    status = status ? status : read_by_axis(upper, "upper", array->rank, &request.upper);
+    status = status ? status : read_halo(halo, array->rank, &request.halo);
+    status = status ? status : shim_read(flags, "flags", 1, &request.flags);
+    status = status ? status : read_row_axis(row_axis, &request);
+    return status ? remember(state, key, status) : add_request(state, lists, key, &request);
+}

@@ -1,0 +1,75 @@
+/* Integer arguments of either kind, and what to say when one is wrong. */
+#include "shim.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+cairn_status shim_fail(cairn_status status, const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    return cairn_state_fail(NULL, status, message);
+}
+
+cairn_status shim_check(const CFI_cdesc_t *list, const char *name, int64_t count)
+{
+    if (list->rank > 1 || (list->type != CFI_type_int32_t && list->type != CFI_type_int64_t))
+        return shim_fail(CAIRN_ERR_ARGUMENT,
+                         "%s must be an integer of 4 or 8 bytes, or a list of them", name);
+    const int64_t extent = list->rank == 0 ? 1 : list->dim[0].extent;
+    const int64_t length = extent < 0 ? 0 : extent;
+    if (length != count)
+        return shim_fail(CAIRN_ERR_ARGUMENT, "size(%s) is %" PRId64 ", and should be %" PRId64,
+                         name, length, count);
+    return CAIRN_OK;
+}
+
+static void *address_of(const CFI_cdesc_t *list, int64_t index)
+{
+    return (char *)list->base_addr + (list->rank == 0 ? 0 : index * list->dim[0].sm);
+}
+
+static bool is_narrow(const CFI_cdesc_t *list)
+{
+    return list->elem_len == sizeof(int32_t);
+}
+
+int64_t shim_element(const CFI_cdesc_t *checked, int64_t index)
+{
+    const void *element = address_of(checked, index);
+    return is_narrow(checked) ? *(const int32_t *)element : *(const int64_t *)element;
+}
+
+cairn_status shim_read(const CFI_cdesc_t *list, const char *name, int count, int64_t *numbers)
+{
+    if (!list)
+        return CAIRN_OK;
+    const cairn_status status = shim_check(list, name, count);
+    for (int i = 0; !status && i < count; i++)
+        numbers[i] = shim_element(list, i);
+    return status;
+}
+
+cairn_status shim_write(CFI_cdesc_t *list, const char *name, int count, const int64_t *numbers)
+{
+    if (!list)
+        return CAIRN_OK;
+    const cairn_status status = shim_check(list, name, count);
+    if (status)
+        return status;
+    for (int i = 0; is_narrow(list) && i < count; i++)
+        if (numbers[i] < INT32_MIN || numbers[i] > INT32_MAX)
+            return shim_fail(CAIRN_ERR_LIMIT, "%s needs an integer of 8 bytes to hold %" PRId64,
+                             name, numbers[i]);
+    for (int i = 0; i < count; i++) {
+        if (is_narrow(list))
+            *(int32_t *)address_of(list, i) = (int32_t)numbers[i];
+        else
+            *(int64_t *)address_of(list, i) = numbers[i];
+    }
+    return CAIRN_OK;
+}

@@ -1,0 +1,163 @@
+! An open checkpoint. A cairn_get that fails leaves its value alone, so that may hold a default.
+
+subroutine cairn_open(context, path, checkpoint, options, status)
+    type(cairn_context), intent(in) :: context
+    character(*), intent(in) :: path
+    type(cairn_checkpoint), intent(out) :: checkpoint
+    character(*), optional, intent(in) :: options
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(c_open(context%handle, to_c(path), to_c(options), checkpoint%handle), status)
+end subroutine
+
+subroutine cairn_read(checkpoint, state, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    type(cairn_state), intent(in) :: state
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(c_read(checkpoint%handle, state%handle), status)
+end subroutine
+
+subroutine cairn_verify(checkpoint, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(c_verify(checkpoint%handle), status)
+end subroutine
+
+subroutine cairn_close(checkpoint)
+    type(cairn_checkpoint), intent(inout) :: checkpoint
+
+    call c_close(checkpoint%handle)
+    checkpoint = cairn_checkpoint()
+end subroutine
+
+logical function cairn_has(checkpoint, key)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+
+    cairn_has = c_associated(c_find(checkpoint%handle, to_c(key)))
+end function
+
+subroutine get_int32(checkpoint, key, value, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    integer(c_int32_t), intent(inout) :: value
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(shim_get_integer(checkpoint%handle, to_c(key), value), status)
+end subroutine
+
+subroutine get_int64(checkpoint, key, value, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    integer(c_int64_t), intent(inout) :: value
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(shim_get_integer(checkpoint%handle, to_c(key), value), status)
+end subroutine
+
+! Like cairn_get_float, it refuses to round.
+subroutine get_real32(checkpoint, key, value, status)
+    use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    real(c_float), intent(inout) :: value
+    integer(c_int), optional, intent(out) :: status
+    real(c_double) :: wide
+    integer(c_int) :: outcome
+    logical :: exact
+
+    wide = 0
+    outcome = c_get_float(checkpoint%handle, to_c(key), wide)
+    ! In steps, so as to raise no exception in a program that traps them.
+    if (.not. ieee_is_finite(wide)) then
+        exact = .true.
+    else if (abs(wide) > huge(value)) then
+        exact = .false.
+    else
+        exact = .not. abs(wide - real(wide, c_float)) > 0
+    end if
+    if (.not. exact) outcome = failure(CAIRN_ERR_MISMATCH, '"' // trim(key) // &
+                                       '" cannot be read as a real32, for it would be rounded')
+    if (outcome == CAIRN_OK) value = real(wide, c_float)
+    call conclude(outcome, status)
+end subroutine
+
+subroutine get_real64(checkpoint, key, value, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    real(c_double), intent(inout) :: value
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(c_get_float(checkpoint%handle, to_c(key), value), status)
+end subroutine
+
+subroutine get_string(checkpoint, key, value, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    character(:), allocatable, intent(inout) :: value
+    integer(c_int), optional, intent(out) :: status
+    type(c_ptr) :: text
+    integer(c_int) :: outcome
+
+    outcome = c_get_string(checkpoint%handle, to_c(key), text)
+    if (outcome == CAIRN_OK) value = from_c(text)
+    call conclude(outcome, status)
+end subroutine
+
+subroutine cairn_get_ndim(checkpoint, key, ndim, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    type(*), intent(inout) :: ndim(..)
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(shim_get_ndim(checkpoint%handle, to_c(key), ndim), status)
+end subroutine
+
+subroutine cairn_get_shape(checkpoint, key, shape, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    type(*), intent(inout) :: shape(..)
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(shim_get_shape(checkpoint%handle, to_c(key), shape), status)
+end subroutine
+
+subroutine cairn_get_chunk_count(checkpoint, key, count, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    type(*), intent(inout) :: count(..)
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(shim_get_chunk_count(checkpoint%handle, to_c(key), count), status)
+end subroutine
+
+subroutine cairn_get_chunk(checkpoint, key, index, start, count, rank, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    type(*), intent(in) :: index(..)
+    type(*), intent(inout) :: start(..), count(..)
+    type(*), optional, intent(inout) :: rank(..)
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(shim_get_chunk(checkpoint%handle, to_c(key), index, start, count, rank), status)
+end subroutine
+
+subroutine cairn_share_rows(checkpoint, key, first, count, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    type(*), intent(inout) :: first(..), count(..)
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(shim_share_rows(checkpoint%handle, to_c(key), first, count), status)
+end subroutine
+
+subroutine cairn_share_chunks(checkpoint, key, first, count, status)
+    type(cairn_checkpoint), intent(in) :: checkpoint
+    character(*), intent(in) :: key
+    type(*), intent(inout) :: first(..), count(..)
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(shim_share_chunks(checkpoint%handle, to_c(key), first, count), status)
+end subroutine

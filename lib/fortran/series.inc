@@ -1,0 +1,168 @@
+! A series. All calls are collective, and take steps as integers of either kind.
+
+subroutine cairn_series_open(context, directory, series, options, status)
+    type(cairn_context), intent(in) :: context
+    character(*), intent(in) :: directory
+    type(cairn_series), intent(out) :: series
+    character(*), optional, intent(in) :: options
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(c_series_open(context%handle, to_c(directory), to_c(options), series%handle), &
+                  status)
+end subroutine
+
+subroutine cairn_series_close(series, status)
+    type(cairn_series), intent(inout) :: series
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(c_series_close(series%handle), status)
+    series = cairn_series()
+end subroutine
+
+! All ranks have the same step, so all fail alike.
+subroutine narrow_step(wide, step, outcome)
+    integer(c_int64_t), intent(in) :: wide
+    integer(c_int32_t), intent(out) :: step
+    integer(c_int), intent(inout) :: outcome
+
+    step = -1
+    if (wide <= huge(step)) then
+        step = int(wide, c_int32_t)
+    else if (outcome == CAIRN_OK) then
+        outcome = failure(CAIRN_ERR_LIMIT, 'a step of the series needs an integer of 8 bytes')
+    end if
+end subroutine
+
+subroutine series_steps_int32(series, steps, status)
+    type(cairn_series), intent(in) :: series
+    integer(c_int32_t), allocatable, intent(out) :: steps(:)
+    integer(c_int), optional, intent(out) :: status
+    integer(c_int64_t), allocatable :: wide(:)
+    integer(c_int) :: outcome
+    integer :: i
+
+    call series_steps_int64(series, wide, outcome)
+    allocate (steps(size(wide)))
+    do i = 1, size(wide)
+        call narrow_step(wide(i), steps(i), outcome)
+    end do
+    call conclude(outcome, status)
+end subroutine
+
+subroutine series_steps_int64(series, steps, status)
+    type(cairn_series), intent(in) :: series
+    integer(c_int64_t), allocatable, intent(out) :: steps(:)
+    integer(c_int), optional, intent(out) :: status
+    integer(c_int64_t), pointer :: lent(:)
+    type(c_ptr) :: address
+    integer(c_size_t) :: count
+    integer(c_int) :: outcome
+
+    outcome = c_series_steps(series%handle, address, count)
+    if (outcome /= CAIRN_OK) count = 0
+    allocate (steps(count))
+    if (count > 0) then
+        call c_f_pointer(address, lent, [count])
+        steps(:) = lent
+    end if
+    call conclude(outcome, status)
+end subroutine
+
+subroutine series_resume_int32(series, state, step, status)
+    type(cairn_series), intent(in) :: series
+    type(cairn_state), intent(in) :: state
+    integer(c_int32_t), intent(out) :: step
+    integer(c_int), optional, intent(out) :: status
+    integer(c_int64_t) :: wide
+    integer(c_int) :: outcome
+
+    call series_resume_int64(series, state, wide, outcome)
+    call narrow_step(wide, step, outcome)
+    call conclude(outcome, status)
+end subroutine
+
+subroutine series_resume_int64(series, state, step, status)
+    type(cairn_series), intent(in) :: series
+    type(cairn_state), intent(in) :: state
+    integer(c_int64_t), intent(out) :: step
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(c_series_resume(series%handle, state%handle, step), status)
+end subroutine
+
+subroutine series_resume_with_int32(series, restore, step, user, status)
+    type(cairn_series), intent(in) :: series
+    procedure(cairn_restore) :: restore
+    integer(c_int32_t), intent(out) :: step
+    class(*), optional, target, intent(inout) :: user
+    integer(c_int), optional, intent(out) :: status
+    integer(c_int64_t) :: wide
+    integer(c_int) :: outcome
+
+    call series_resume_with_int64(series, restore, wide, user, outcome)
+    call narrow_step(wide, step, outcome)
+    call conclude(outcome, status)
+end subroutine
+
+subroutine series_resume_with_int64(series, restore, step, user, status)
+    type(cairn_series), intent(in) :: series
+    procedure(cairn_restore) :: restore
+    integer(c_int64_t), intent(out) :: step
+    class(*), optional, target, intent(inout) :: user
+    integer(c_int), optional, intent(out) :: status
+    type(restore_call), target :: passed
+    logical, target :: nobody
+
+    nobody = .false.
+    passed%restore => restore
+    passed%user => nobody
+    if (present(user)) passed%user => user
+    call conclude(c_series_resume_with(series%handle, c_funloc(call_restore), c_loc(passed), &
+                                       step), status)
+end subroutine
+
+integer(c_int) function call_restore(checkpoint, address) bind(c, name='')
+    type(c_ptr), value :: checkpoint, address
+    type(restore_call), pointer :: passed
+
+    call c_f_pointer(address, passed)
+    call_restore = CAIRN_OK
+    call passed%restore(cairn_checkpoint(checkpoint), passed%user, call_restore)
+end function
+
+subroutine series_due_int32(series, step, due, status)
+    type(cairn_series), intent(in) :: series
+    integer(c_int32_t), intent(in) :: step
+    integer(c_int), intent(out) :: due
+    integer(c_int), optional, intent(out) :: status
+
+    call series_due_int64(series, int(step, c_int64_t), due, status)
+end subroutine
+
+subroutine series_due_int64(series, step, due, status)
+    type(cairn_series), intent(in) :: series
+    integer(c_int64_t), intent(in) :: step
+    integer(c_int), intent(out) :: due
+    integer(c_int), optional, intent(out) :: status
+
+    due = CAIRN_NOT_DUE
+    call conclude(c_series_due(series%handle, step, due), status)
+end subroutine
+
+subroutine series_save_int32(series, state, step, status)
+    type(cairn_series), intent(in) :: series
+    type(cairn_state), intent(in) :: state
+    integer(c_int32_t), intent(in) :: step
+    integer(c_int), optional, intent(out) :: status
+
+    call series_save_int64(series, state, int(step, c_int64_t), status)
+end subroutine
+
+subroutine series_save_int64(series, state, step, status)
+    type(cairn_series), intent(in) :: series
+    type(cairn_state), intent(in) :: state
+    integer(c_int64_t), intent(in) :: step
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(c_series_save(series%handle, state%handle, step), status)
+end subroutine

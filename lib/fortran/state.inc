@@ -1,0 +1,76 @@
+! A state, and the values that are copied into it. Arrays are added in add.inc. All is local.
+
+subroutine cairn_state_new(state)
+    type(cairn_state), intent(out) :: state
+
+    state%handle = c_state_new()
+end subroutine
+
+subroutine cairn_state_free(state)
+    type(cairn_state), intent(inout) :: state
+
+    call c_state_free(state%handle)
+    call shim_free_rows(state%row_lists)
+    state = cairn_state()
+end subroutine
+
+subroutine add_missing(state, key, status)
+    type(cairn_state), intent(inout) :: state
+    character(*), intent(in) :: key
+    integer(c_int), optional, intent(out) :: status
+
+    call defer(shim_add(state%handle, state%row_lists, to_c(key), .false._c_bool), status)
+end subroutine
+
+subroutine set_int32(state, key, value, status)
+    type(cairn_state), intent(inout) :: state
+    character(*), intent(in) :: key
+    integer(c_int32_t), intent(in) :: value
+    integer(c_int), optional, intent(out) :: status
+
+    call set_int64(state, key, int(value, c_int64_t), status)
+end subroutine
+
+subroutine set_int64(state, key, value, status)
+    type(cairn_state), intent(inout) :: state
+    character(*), intent(in) :: key
+    integer(c_int64_t), intent(in) :: value
+    integer(c_int), optional, intent(out) :: status
+
+    call defer(c_set_int(state%handle, to_c(key), value), status)
+end subroutine
+
+subroutine set_real32(state, key, value, status)
+    type(cairn_state), intent(inout) :: state
+    character(*), intent(in) :: key
+    real(c_float), intent(in) :: value
+    integer(c_int), optional, intent(out) :: status
+
+    call set_real64(state, key, real(value, c_double), status)
+end subroutine
+
+subroutine set_real64(state, key, value, status)
+    type(cairn_state), intent(inout) :: state
+    character(*), intent(in) :: key
+    real(c_double), intent(in) :: value
+    integer(c_int), optional, intent(out) :: status
+
+    call defer(c_set_float(state%handle, to_c(key), value), status)
+end subroutine
+
+subroutine set_string(state, key, value, status)
+    type(cairn_state), intent(inout) :: state
+    character(*), intent(in) :: key
+    character(*), intent(in) :: value
+    integer(c_int), optional, intent(out) :: status
+
+    call defer(c_set_string(state%handle, to_c(key), to_c(value)), status)
+end subroutine
+
+subroutine cairn_split(total, parts, part, first, count, status)
+    type(*), intent(in) :: total(..), parts(..), part(..)
+    type(*), intent(inout) :: first(..), count(..)
+    integer(c_int), optional, intent(out) :: status
+
+    call conclude(shim_split(total, parts, part, first, count), status)
+end subroutine
