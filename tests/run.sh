@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=cmake/environment.sh
 source "$(dirname "$0")/../cmake/environment.sh"
 
-require_core libcmocka-dev libsodium-dev python3 procps g++
+require_core libcmocka-dev libsodium-dev python3 procps g++ gfortran
 
 check() {
     local directory=$root/build/$1
