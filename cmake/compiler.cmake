@@ -2,8 +2,10 @@
 
 function(cairn_warnings target)
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-    -Wno-missing-field-initializers $<$<BOOL:${CAIRN_WERROR}>:-Werror>)
+    -Wall -Wextra -Wconversion -Wshadow -Wvla -Wno-missing-field-initializers
+    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wpedantic;-Wsign-conversion;-Wmissing-declarations>"
+    $<$<BOOL:${CAIRN_WERROR}>:-Werror>)
 endfunction()
 
 if(CAIRN_SANITIZE)

@@ -1,0 +1,741 @@
+/* cairn for C++17: handles that free themselves, exceptions, and dtypes that follow from types.
+ *
+ * Each call does what its namesake in cairn.h does, and is collective if that is. get() gives the C
+ * handle, for the calls that are not here. See docs/cxx.md.
+ *
+ * Ending a context or a series is collective, and a rank that unwinds alone must not wait for the
+ * others. So during unwinding their destructors leave the C handle as it is, unless the exception
+ * is a collective cairn::error of the same context. A destructor prints its failure on standard
+ * error; finalize() and close() throw it. */
+#ifndef CAIRN_HPP
+#define CAIRN_HPP
+
+#include "cairn.h"
+
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <cstdio>
+#include <cstring>
+#include <exception>
+#include <functional>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace cairn {
+
+/* Nothing in `detail` is part of the interface. */
+namespace detail {
+struct session;
+struct layout;
+} // namespace detail
+
+/* Errors */
+
+class error : public std::runtime_error {
+public:
+    error(cairn_status status, const std::string &message)
+        : std::runtime_error(message), status_(status)
+    {
+    }
+    cairn_status status() const noexcept { return status_; }
+    /* Whether every rank of the context has this error. If not, others may be waiting. */
+    bool collective() const noexcept { return collective_; }
+
+private:
+    friend detail::session;
+
+    /* A destructor cannot ask which exception is unwinding the stack, but it can see whether this
+     * is still alive. Copies go without, since they may be kept long after the catch. */
+    struct witness {
+        std::shared_ptr<void> alive;
+        explicit witness(std::shared_ptr<void> given = nullptr) noexcept : alive(std::move(given))
+        {
+        }
+        witness(const witness &) noexcept {}
+        /* NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it assigns nothing */
+        witness &operator=(const witness &) noexcept { return *this; }
+    };
+
+    error(cairn_status status, std::shared_ptr<void> alive, const char *message)
+        : std::runtime_error(message), status_(status), collective_(true),
+          witness_(std::move(alive))
+    {
+    }
+
+    cairn_status status_;
+    bool collective_ = false;
+    witness witness_;
+};
+
+namespace detail {
+
+inline void check_local(cairn_status status)
+{
+    if (status)
+        throw error(status, cairn_last_error());
+}
+
+inline void report(const char *what, cairn_status status) noexcept
+{
+    if (status)
+        std::fprintf(stderr, "cairn: while destroying a %s: %s\n", what, cairn_last_error());
+}
+
+/* A context, which the handles made from it share, so that it outlives them. */
+struct session {
+    cairn_context *handle = nullptr;
+    std::weak_ptr<void> failure; /* the exception of the last collective call, while it lives */
+    const int exceptions = std::uncaught_exceptions();
+
+    session() = default;
+    session(const session &) = delete;
+    session &operator=(const session &) = delete;
+    ~session()
+    {
+        if (ranks_are_together(exceptions))
+            report("context", cairn_finalize(handle));
+    }
+
+    bool ranks_are_together(int exceptions_at_birth) const noexcept
+    {
+        return std::uncaught_exceptions() <= exceptions_at_birth || !failure.expired();
+    }
+
+    void check(cairn_status status)
+    {
+        failure.reset();
+        if (!status)
+            return;
+        const auto alive = std::make_shared<char>();
+        failure = alive;
+        throw error(status, alive, cairn_last_error());
+    }
+};
+
+inline session &in_use(const std::shared_ptr<session> &shared)
+{
+    if (!shared)
+        throw error(CAIRN_ERR_ARGUMENT, "the handle was closed, finalized or moved from");
+    return *shared;
+}
+
+template <class T> constexpr cairn_dtype infer_dtype()
+{
+    if constexpr (std::is_enum_v<T>)
+        return infer_dtype<std::underlying_type_t<T>>();
+    else if constexpr (std::is_same_v<T, bool>)
+        return CAIRN_BOOL;
+    else if constexpr (std::is_same_v<T, char>) /* whose sign differs between processors */
+        return CAIRN_U8;
+    else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8)
+        return sizeof(T) == 1   ? (std::is_signed_v<T> ? CAIRN_I8 : CAIRN_U8)
+               : sizeof(T) == 2 ? (std::is_signed_v<T> ? CAIRN_I16 : CAIRN_U16)
+               : sizeof(T) == 4 ? (std::is_signed_v<T> ? CAIRN_I32 : CAIRN_U32)
+                                : (std::is_signed_v<T> ? CAIRN_I64 : CAIRN_U64);
+    else
+        return std::is_same_v<T, float>                  ? CAIRN_F32
+               : std::is_same_v<T, double>               ? CAIRN_F64
+               : std::is_same_v<T, std::complex<float>>  ? CAIRN_C64
+               : std::is_same_v<T, std::complex<double>> ? CAIRN_C128
+                                                         : cairn_dtype{};
+}
+
+} // namespace detail
+
+/* Describing memory */
+
+/* Specialise it for a type of your own, such as a half float. */
+template <class T> inline constexpr cairn_dtype dtype_of = detail::infer_dtype<T>();
+
+/* A number for each axis: integers of any types in braces, or an array or container of them. */
+class axes {
+public:
+    template <class... Integers, std::enable_if_t<(std::is_integral_v<Integers> && ...), int> = 0>
+    axes(Integers... numbers) : numbers_{static_cast<int64_t>(numbers)...}
+    {
+    }
+    template <class Container,
+              class Number = std::decay_t<decltype(*std::begin(std::declval<const Container &>()))>,
+              std::enable_if_t<std::is_integral_v<Number>, int> = 0>
+    axes(const Container &numbers) : numbers_(std::begin(numbers), std::end(numbers))
+    {
+    }
+
+private:
+    friend detail::layout;
+    std::vector<int64_t> numbers_;
+};
+
+namespace detail {
+
+using numbers = std::vector<int64_t>;
+
+/* What lies in one cell of the caller's axes: a number, or arrays of them, which add axes. */
+template <class T> struct cell {
+    static_assert(dtype_of<T> != cairn_dtype{},
+                  "cairn: this type has no dtype; name a member of it, or specialise dtype_of");
+    static constexpr cairn_dtype dtype = dtype_of<T>;
+    static constexpr bool writable = true;
+    static void add_axes(numbers &, numbers &) {}
+};
+template <class T> struct cell<const T> : cell<T> {
+    static constexpr bool writable = false;
+};
+template <class T, size_t Size> struct array_cell : cell<T> {
+    static void add_axes(numbers &sizes, numbers &strides)
+    {
+        sizes.push_back(Size);
+        strides.push_back(sizeof(T));
+        cell<T>::add_axes(sizes, strides);
+    }
+};
+template <class T, size_t Size> struct cell<T[Size]> : array_cell<T, Size> {
+};
+template <class T, size_t Size> struct cell<const T[Size]> : array_cell<const T, Size> {
+};
+template <class T, size_t Size> struct cell<std::array<T, Size>> : array_cell<T, Size> {
+};
+
+/* The elements behind a pointer, or in a container. */
+template <class T> struct memory {
+    T *data;
+    int64_t count; /* INT64_MAX if it is not known */
+};
+
+template <class Memory> auto borrow(Memory &&given)
+{
+    if constexpr (std::is_pointer_v<std::remove_reference_t<Memory>>) {
+        return memory<std::remove_reference_t<decltype(*given)>>{given, INT64_MAX};
+    } else {
+        static_assert(std::is_lvalue_reference_v<Memory>,
+                      "cairn: a state borrows its memory, so that cannot be a temporary");
+        return memory<std::remove_pointer_t<decltype(std::data(given))>>{
+            std::data(given), static_cast<int64_t>(std::size(given))};
+    }
+}
+
+/* A cairn_tensor in the making. Only `inner_*` know of the axes within a cell. */
+struct layout {
+    cairn_dtype dtype{};
+    memory<const void> cells{};
+    int64_t pitch = 0; /* bytes from one cell to the next */
+    numbers inner_sizes, inner_strides;
+    axes sizes, shape, offsets, halo, extents, strides;
+    memory<const int64_t> rows{nullptr, INT64_MAX};
+    uint64_t flags = 0;
+
+    template <class Cell, class Element>
+    static layout of(const Cell *first, memory<Element> elements, axes sizes)
+    {
+        layout made;
+        made.dtype = cell<Cell>::dtype;
+        made.cells = {first, elements.count};
+        made.pitch = sizeof(Element);
+        made.sizes = std::move(sizes);
+        cell<Cell>::add_axes(made.inner_sizes, made.inner_strides);
+        return made;
+    }
+
+    /* cairn_tensor's `extents` cannot step over the rest of a struct, so all becomes strides. */
+    const char *find_strides(numbers &found) const
+    {
+        const size_t ndim = sizes.numbers_.size();
+        found.assign(ndim, 0);
+        for (const int64_t size : sizes.numbers_)
+            if (size <= 0)
+                return nullptr; /* empty, or refused by cairn_add_tensor */
+        int64_t count = 1;
+        for (size_t i = 0; i < ndim; i++) {
+            const size_t axis = flags & CAIRN_COLUMN_MAJOR ? i : ndim - 1 - i;
+            const int64_t size = sizes.numbers_[axis];
+            const int64_t before = halo.numbers_.empty() ? 0 : halo.numbers_[axis];
+            if (before < 0 || before > (INT64_MAX - size) / 2)
+                return "the halo is negative or too wide";
+            const int64_t extent =
+                extents.numbers_.empty() ? size + 2 * before : extents.numbers_[axis];
+            if (extent < size + before)
+                return "the extents are too few for the halo and the sizes";
+            if (extent > INT64_MAX / pitch / count)
+                return "the chunk's memory spans 2^63 bytes or more";
+            found[axis] = count * pitch;
+            count *= extent;
+        }
+        return count > cells.count ? "the container is too small for the chunk" : nullptr;
+    }
+
+    const char *find_fault(numbers &found_strides) const
+    {
+        for (const axes *given : {&shape, &offsets, &halo, &extents, &strides})
+            if (!given->numbers_.empty() && given->numbers_.size() != sizes.numbers_.size())
+                return "shape, offsets, halo, extents and strides need as many axes as the sizes";
+        if (rows.data && shape.numbers_.empty())
+            return "rows need a shape";
+        if (rows.count < (sizes.numbers_.empty() ? 0 : sizes.numbers_[0]))
+            return "there are fewer indices in rows than the chunk has rows";
+        if (strides.numbers_.empty())
+            return find_strides(found_strides);
+        found_strides = strides.numbers_;
+        return extents.numbers_.empty() ? nullptr : "give extents or strides, not both";
+    }
+
+    static numbers join(numbers outer, const numbers &inner)
+    {
+        outer.insert(outer.end(), inner.begin(), inner.end());
+        return outer;
+    }
+
+    numbers or_zeros(const axes &given) const
+    {
+        numbers padded = given.numbers_;
+        padded.resize(sizes.numbers_.size() + inner_sizes.size());
+        return padded;
+    }
+
+    void add_to(cairn_state *state, const std::string &key) const
+    {
+        numbers outer_strides;
+        if (const char *fault = find_fault(outer_strides)) {
+            cairn_state_fail(state, CAIRN_ERR_ARGUMENT, ('"' + key + "\": " + fault).c_str());
+            return;
+        }
+        const numbers all_sizes = join(sizes.numbers_, inner_sizes);
+        const numbers all_shape =
+            shape.numbers_.empty() ? all_sizes : join(shape.numbers_, inner_sizes);
+        const numbers all_strides = join(outer_strides, inner_strides);
+        const numbers all_offsets = or_zeros(offsets);
+        const numbers all_halo = or_zeros(halo);
+        cairn_tensor tensor{};
+        tensor.dtype = dtype;
+        tensor.ndim = static_cast<int>(all_sizes.size());
+        tensor.shape = all_shape.data();
+        tensor.offsets = all_offsets.data();
+        tensor.sizes = all_sizes.data();
+        tensor.data = const_cast<void *>(cells.data); /* basic_state keeps const from loads */
+        tensor.halo = all_halo.data();
+        tensor.strides = all_strides.data();
+        tensor.rows = rows.data;
+        tensor.flags = flags;
+        cairn_add_tensor(state, key.c_str(), &tensor);
+    }
+};
+
+} // namespace detail
+
+template <bool Writable> class basic_state;
+
+/* One chunk, as cairn::tensor makes it. Each call returns a copy with that field of cairn_tensor
+ * set. With no shape, the chunk is the whole tensor, or is appended. */
+template <bool Writable> class [[nodiscard]] basic_tensor {
+public:
+    explicit basic_tensor(detail::layout made) : layout_(std::move(made)) {}
+
+    basic_tensor shape(const axes &given) const { return with(&layout::shape, given); }
+    basic_tensor offsets(const axes &given) const { return with(&layout::offsets, given); }
+    basic_tensor halo(const axes &given) const { return with(&layout::halo, given); }
+    basic_tensor extents(const axes &given) const { return with(&layout::extents, given); }
+    /* With strides, the chunk is not checked against the size of its container. */
+    basic_tensor strides(const axes &given) const { return with(&layout::strides, given); }
+    /* Adds to the flags that it has. */
+    basic_tensor flags(uint64_t given) const { return with(&layout::flags, layout_.flags | given); }
+    /* A pointer to int64_t, or a container of them, which is borrowed. */
+    template <class Memory> basic_tensor rows(Memory &&given) const
+    {
+        const auto indices = detail::borrow(std::forward<Memory>(given));
+        return with(&layout::rows, detail::memory<const int64_t>{indices.data, indices.count});
+    }
+
+private:
+    template <bool> friend class basic_state;
+    using layout = detail::layout;
+
+    template <class Field> basic_tensor with(Field layout::*field, const Field &value) const
+    {
+        basic_tensor copy = *this;
+        copy.layout_.*field = value;
+        return copy;
+    }
+
+    layout layout_;
+};
+
+/* A chunk of `sizes` cells behind a pointer or in a contiguous container, which is borrowed. Cells
+ * that are arrays, as in std::vector<std::array<double, 3>>, add their axes after those given. */
+template <class Memory> auto tensor(Memory &&memory, const axes &sizes)
+{
+    const auto cells = detail::borrow(std::forward<Memory>(memory));
+    using cell = detail::cell<std::remove_pointer_t<decltype(cells.data)>>;
+    return basic_tensor<cell::writable>(detail::layout::of(cells.data, cells, sizes));
+}
+
+/* The same for one member of each struct, as in tensor(cells, {nx, ny}, &cell::density). */
+template <class Memory, class Member, class Struct>
+auto tensor(Memory &&memory, const axes &sizes, Member Struct::*member)
+{
+    const auto structs = detail::borrow(std::forward<Memory>(memory));
+    auto *first = structs.data && structs.count ? std::addressof(structs.data->*member) : nullptr;
+    using cell = detail::cell<std::remove_pointer_t<decltype(first)>>;
+    return basic_tensor<cell::writable>(detail::layout::of(first, structs, sizes));
+}
+
+/* A whole container, along one axis. */
+template <class Container> auto tensor(Container &&cells)
+{
+    const axes sizes = std::size(cells);
+    return cairn::tensor(std::forward<Container>(cells), sizes);
+}
+
+template <class Container, class Member, class Struct>
+auto tensor(Container &&structs, Member Struct::*member)
+{
+    const axes sizes = std::size(structs);
+    return cairn::tensor(std::forward<Container>(structs), sizes, member);
+}
+
+/* A fault in what is added does not throw, which would leave one rank unwinding alone. It is
+ * remembered, and the next save or load throws it on every rank. */
+template <bool Writable> class basic_state {
+public:
+    template <bool Given> void add(const std::string &key, const basic_tensor<Given> &chunk)
+    {
+        admit<Given>();
+        chunk.layout_.add_to(handle_.get(), key);
+    }
+    template <class T> void add_scalar(const std::string &key, T &&value)
+    {
+        using number = std::remove_cv_t<std::remove_reference_t<T>>;
+        static_assert(std::is_lvalue_reference_v<T>,
+                      "cairn: a scalar is borrowed, so it cannot be a temporary; see set_int");
+        static_assert(dtype_of<number> != cairn_dtype{}, "cairn: this type has no dtype");
+        admit<!std::is_const_v<std::remove_reference_t<T>>>();
+        cairn_add_scalar(handle_.get(), key.c_str(), dtype_of<number>,
+                         const_cast<number *>(std::addressof(value)));
+    }
+    /* `size` counts bytes. */
+    template <class T> void add_bytes(const std::string &key, T *data, size_t size)
+    {
+        static_assert(std::disjunction_v<std::is_void<T>, std::is_trivially_copyable<T>>,
+                      "cairn: this type is more than its bytes");
+        admit<!std::is_const_v<T>>();
+        cairn_add_bytes(handle_.get(), key.c_str(), const_cast<std::remove_cv_t<T> *>(data), size);
+    }
+
+    void set_int(const std::string &key, int64_t value)
+    {
+        cairn_set_int(handle_.get(), key.c_str(), value);
+    }
+    void set_float(const std::string &key, double value)
+    {
+        cairn_set_float(handle_.get(), key.c_str(), value);
+    }
+    void set_string(const std::string &key, const std::string &value)
+    {
+        if (value.find('\0') == std::string::npos)
+            cairn_set_string(handle_.get(), key.c_str(), value.c_str());
+        else
+            cairn_state_fail(handle_.get(), CAIRN_ERR_ARGUMENT,
+                             ('"' + key + "\": the string holds a NUL; use add_bytes").c_str());
+    }
+
+    std::conditional_t<Writable, cairn_state, const cairn_state> *get() const noexcept
+    {
+        return handle_.get();
+    }
+
+private:
+    template <bool Given> static void admit()
+    {
+        static_assert(Given || !Writable,
+                      "cairn: a load cannot fill const data; save it from a const_state");
+    }
+
+    std::unique_ptr<cairn_state, void (*)(cairn_state *)> handle_{cairn_state_new(),
+                                                                  cairn_state_free};
+};
+
+/* For saves and loads. It is a view, so a load fills the memory of one that is itself const. */
+using state = basic_state<true>;
+/* For saves alone, and so it takes const data too. */
+using const_state = basic_state<false>;
+
+struct share {
+    int64_t first;
+    int64_t count;
+};
+
+inline share split(int64_t total, int parts, int part) noexcept
+{
+    share found{};
+    cairn_split(total, parts, part, &found.first, &found.count);
+    return found;
+}
+
+/* The handles. Each can be moved, and not copied. */
+
+class context {
+public:
+#ifndef CAIRN_NO_MPI
+    explicit context(MPI_Comm comm, const std::string &options = {})
+    {
+        session_->check(cairn_init(comm, options.c_str(), &session_->handle));
+    }
+#endif
+    static context serial(const std::string &options = {})
+    {
+        context made;
+        made.session_->check(cairn_init_serial(options.c_str(), &made.session_->handle));
+        return made;
+    }
+    context(context &&) = default;
+    context &operator=(context &&) = default;
+
+    template <bool Writable>
+    void save(const basic_state<Writable> &from, const std::string &path,
+              const std::string &options = {})
+    {
+        check(cairn_save(get(), from.get(), path.c_str(), options.c_str()));
+    }
+    template <bool Writable>
+    void save_async(const basic_state<Writable> &from, const std::string &path,
+                    const std::string &options = {})
+    {
+        check(cairn_save_async(get(), from.get(), path.c_str(), options.c_str()));
+    }
+    void wait()
+    {
+        check(cairn_wait(get()));
+    }
+    void load(const state &into, const std::string &path, const std::string &options = {})
+    {
+        check(cairn_load(get(), into.get(), path.c_str(), options.c_str()));
+    }
+    const cairn_report *last_report() const noexcept
+    {
+        return cairn_last_report(get());
+    }
+
+    /* Its series and checkpoints must be closed first. A second call does nothing. */
+    void finalize()
+    {
+        if (session_.use_count() > 1)
+            throw error(CAIRN_ERR_ARGUMENT, "close a context's series and checkpoints first");
+        if (const auto ending = std::move(session_))
+            ending->check(cairn_finalize(std::exchange(ending->handle, nullptr)));
+    }
+    cairn_context *get() const noexcept
+    {
+        return session_ ? session_->handle : nullptr;
+    }
+
+private:
+    friend class checkpoint;
+    friend class series;
+    context() = default;
+    void check(cairn_status status) const
+    {
+        detail::in_use(session_).check(status);
+    }
+
+    std::shared_ptr<detail::session> session_ = std::make_shared<detail::session>();
+};
+
+struct chunk {
+    std::vector<int64_t> offsets;
+    std::vector<int64_t> sizes;
+    int rank;
+};
+
+class checkpoint {
+public:
+    checkpoint(context &owner, const std::string &path, const std::string &options = {})
+        : checkpoint(owner.session_, nullptr)
+    {
+        cairn_checkpoint *opened = nullptr;
+        check(cairn_open(owner.get(), path.c_str(), options.c_str(), &opened));
+        handle_.reset(opened);
+    }
+
+    void read(const state &into) const { check(cairn_read(get(), into.get())); }
+    void verify() const { check(cairn_verify(get())); }
+
+    /* Null if there is no such key. */
+    const cairn_entry *find(const std::string &key) const { return cairn_find(get(), key.c_str()); }
+    int64_t get_int(const std::string &key) const { return value(cairn_get_int, key); }
+    double get_float(const std::string &key) const { return value(cairn_get_float, key); }
+    std::string get_string(const std::string &key) const { return value(cairn_get_string, key); }
+
+    share share_rows(const std::string &key) const { return part(cairn_share_rows, key); }
+    share share_chunks(const std::string &key) const { return part(cairn_share_chunks, key); }
+    chunk chunk_at(const std::string &key, int64_t index) const
+    {
+        const cairn_entry *entry = find(key);
+        if (!entry)
+            throw error(CAIRN_ERR_NOT_FOUND, "the checkpoint has no key \"" + key + '"');
+        const std::vector<int64_t> zeros(static_cast<size_t>(entry->ndim));
+        chunk found{zeros, zeros, 0};
+        detail::check_local(cairn_chunk_at(get(), entry, index, found.offsets.data(),
+                                           found.sizes.data(), &found.rank));
+        return found;
+    }
+
+    void close() noexcept { handle_ = {nullptr, closer{}}; }
+    cairn_checkpoint *get() const noexcept { return handle_.get(); }
+
+private:
+    friend class series;
+    struct closer {
+        std::shared_ptr<detail::session> session;
+        void operator()(cairn_checkpoint *handle) const noexcept { cairn_close(handle); }
+    };
+
+    checkpoint(std::shared_ptr<detail::session> session, cairn_checkpoint *handle)
+        : handle_(handle, closer{std::move(session)})
+    {
+    }
+    void check(cairn_status status) const
+    {
+        detail::in_use(handle_.get_deleter().session).check(status);
+    }
+    template <class T>
+    T value(cairn_status (*call)(cairn_checkpoint *, const char *, T *),
+            const std::string &key) const
+    {
+        T found{};
+        detail::check_local(call(get(), key.c_str(), &found));
+        return found;
+    }
+    share part(decltype(cairn_share_rows) *call, const std::string &key) const
+    {
+        share found{};
+        detail::check_local(call(get(), key.c_str(), &found.first, &found.count));
+        return found;
+    }
+
+    std::unique_ptr<cairn_checkpoint, closer> handle_;
+};
+
+class series {
+public:
+    series(context &owner, const std::string &directory, const std::string &options = {})
+        : handle_(nullptr, closer{owner.session_, std::uncaught_exceptions()})
+    {
+        cairn_series *opened = nullptr;
+        check(cairn_series_open(owner.get(), directory.c_str(), options.c_str(), &opened));
+        handle_.reset(opened);
+    }
+
+    /* The step, or nothing if the series has none. */
+    std::optional<int64_t> resume(const state &into)
+    {
+        int64_t step = -1;
+        check(cairn_series_resume(get(), into.get(), &step));
+        return if_any(step);
+    }
+
+    /* Calls restore(const checkpoint &), which may throw at any point on any rank. A cairn::error
+     * is its status, so CAIRN_ERR_CORRUPT asks for an older step. Any other exception is rethrown,
+     * and the other ranks throw a cairn::error that quotes it. */
+    template <class Restore> std::optional<int64_t> resume_with(Restore &&restore)
+    {
+        static_assert(std::is_void_v<std::invoke_result_t<Restore &, const checkpoint &>>,
+                      "cairn: a restore function returns nothing, and throws to fail");
+        detail::session &session = detail::in_use(handle_.get_deleter().session);
+        attempt job{handle_.get_deleter().session, [&](const checkpoint &lent) { restore(lent); },
+                    nullptr};
+        int64_t step = -1;
+        const cairn_status status = cairn_series_resume_with(get(), call_back, &job, &step);
+        /* An exception of the program's carries no witness, so its rank's destructors take it to
+         * be alone. The others must do as it does, and learn so from the message that all share. */
+        if (status && std::strstr(cairn_last_error(), threw)) {
+            session.failure.reset();
+            if (job.thrown)
+                std::rethrow_exception(job.thrown);
+            detail::check_local(status);
+        }
+        session.check(status);
+        return if_any(step);
+    }
+
+    cairn_due due(int64_t step)
+    {
+        cairn_due answer = CAIRN_NOT_DUE;
+        check(cairn_series_due(get(), step, &answer));
+        return answer;
+    }
+    template <bool Writable> void save(const basic_state<Writable> &from, int64_t step)
+    {
+        check(cairn_series_save(get(), from.get(), step));
+    }
+    std::vector<int64_t> steps()
+    {
+        const int64_t *found = nullptr;
+        size_t count = 0;
+        check(cairn_series_steps(get(), &found, &count));
+        return std::vector<int64_t>(found, found + count);
+    }
+
+    /* A second call does nothing. */
+    void close()
+    {
+        if (const auto session = std::move(handle_.get_deleter().session))
+            session->check(cairn_series_close(handle_.release()));
+    }
+    cairn_series *get() const noexcept { return handle_.get(); }
+
+private:
+    struct closer {
+        std::shared_ptr<detail::session> session;
+        int exceptions;
+        void operator()(cairn_series *handle) const noexcept
+        {
+            if (session->ranks_are_together(exceptions))
+                detail::report("series", cairn_series_close(handle));
+        }
+    };
+    struct attempt {
+        std::shared_ptr<detail::session> session;
+        std::function<void(const checkpoint &)> restore;
+        std::exception_ptr thrown;
+    };
+    static constexpr char threw[] = "the restore function threw: ";
+
+    static cairn_status call_back(cairn_checkpoint *lent, void *user) noexcept
+    {
+        attempt &job = *static_cast<attempt *>(user);
+        char message[1024]; /* on the stack, for the exception may be std::bad_alloc */
+        job.thrown = nullptr;
+        try {
+            job.restore(checkpoint(job.session, lent));
+            return CAIRN_OK;
+        } catch (const error &failure) {
+            return cairn_state_fail(nullptr, failure.status(), failure.what());
+        } catch (const std::exception &failure) {
+            job.thrown = std::current_exception();
+            std::snprintf(message, sizeof message, "%s%s", threw, failure.what());
+        } catch (...) {
+            job.thrown = std::current_exception();
+            std::snprintf(message, sizeof message, "%s%s", threw, "an exception of unknown type");
+        }
+        return cairn_state_fail(nullptr, CAIRN_ERR_ARGUMENT, message);
+    }
+    static std::optional<int64_t> if_any(int64_t step)
+    {
+        return step < 0 ? std::nullopt : std::optional(step);
+    }
+    void check(cairn_status status) const
+    {
+        detail::in_use(handle_.get_deleter().session).check(status);
+    }
+
+    std::unique_ptr<cairn_series, closer> handle_;
+};
+
+} // namespace cairn
+
+#endif
