@@ -149,7 +149,8 @@ cairn_status cairn_add_tensor_sized(cairn_state *state, const char *key, const c
 cairn_status cairn_add_scalar(cairn_state *state, const char *key, cairn_dtype dtype, void *value);
 cairn_status cairn_add_bytes(cairn_state *state, const char *key, void *data, size_t size);
 
-/* For bindings in other languages: makes the state remember a failure of theirs, and returns it. */
+/* For bindings in other languages: makes a failure of theirs this thread's last, has the state
+ * remember it unless that is NULL, and returns it. */
 cairn_status cairn_state_fail(cairn_state *state, cairn_status status, const char *message);
 
 /* Values that are copied now, saved with the state and passed over by a load: see cairn_get_int. */
@@ -265,7 +266,7 @@ const cairn_summary *cairn_describe(const cairn_checkpoint *checkpoint);
 /* Entries are in the order of ranks and then of adding. */
 size_t cairn_entry_count(const cairn_checkpoint *checkpoint);
 const cairn_entry *cairn_entry_at(const cairn_checkpoint *checkpoint, size_t index);
-/* NULL if there is no such key. */
+/* NULL, with a message, if there is no such key. */
 const cairn_entry *cairn_find(const cairn_checkpoint *checkpoint, const char *key);
 /* Visits the entries under `prefix` (NULL for all), depth first, until a visit fails.
  * Names are in byte order and lists in the order of their indices. */

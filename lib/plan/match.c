@@ -88,7 +88,9 @@ cairn_status match_state(const struct metadata *metadata, const cairn_state *sta
             text_append(problems.text, LIST_SIZE,
                         "\"%s\" is %s in the checkpoint but %s in the state%s", item->key.text,
                         entry_type_text(entry).text, state_item_type(item).text,
-                        fits(entry, item, true) ? ", and it takes cast=true to convert it" : "");
+                        fits(entry, item, true)      ? ", and it takes cast=true to convert it"
+                        : item->flags & CAIRN_APPEND ? ", with all ranks' rows appended"
+                                                     : "");
         else
             describe_missing(&problems, metadata, item);
     }
