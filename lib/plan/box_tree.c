@@ -86,24 +86,35 @@ cairn_status box_tree_build(struct box_tree *tree, int ndim, const struct view *
     return CAIRN_OK;
 }
 
-static void find(const struct box_tree *tree, size_t node, size_t low, size_t high,
+/* With no `found`, stops at the first view that meets the box, and returns true. */
+static bool find(const struct box_tree *tree, size_t node, size_t low, size_t high,
                  const int64_t *box, struct buffer *found)
 {
     int64_t common[BOX_MAX_LENGTH];
-    if (high - low <= LEAF) {
-        for (size_t i = low; i < high; i++)
-            if (box_intersect(tree->ndim, box, tree->views[i]->box, common))
-                buffer_put(found, &tree->views[i], sizeof(const struct view *));
-    } else if (box_intersect(tree->ndim, box, box_at(tree->ndim, tree->bounds.data, node),
-                             common)) {
-        find(tree, 2 * node, low, low + (high - low) / 2, box, found);
-        find(tree, 2 * node + 1, low + (high - low) / 2, high, box, found);
+    const size_t middle = low + (high - low) / 2;
+    if (high - low > LEAF)
+        return box_intersect(tree->ndim, box, box_at(tree->ndim, tree->bounds.data, node),
+                             common) &&
+               (find(tree, 2 * node, low, middle, box, found) ||
+                find(tree, 2 * node + 1, middle, high, box, found));
+    for (size_t i = low; i < high; i++) {
+        if (!box_intersect(tree->ndim, box, tree->views[i]->box, common))
+            continue;
+        if (!found)
+            return true;
+        buffer_put(found, &tree->views[i], sizeof(const struct view *));
     }
+    return false;
 }
 
 void box_tree_find(const struct box_tree *tree, const int64_t *box, struct buffer *found)
 {
     find(tree, 1, 0, tree->count, box, found);
+}
+
+bool box_tree_meets(const struct box_tree *tree, const int64_t *box)
+{
+    return find(tree, 1, 0, tree->count, box, NULL);
 }
 
 void box_tree_free(struct box_tree *tree)

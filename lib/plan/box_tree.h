@@ -17,6 +17,8 @@ cairn_status box_tree_build(struct box_tree *tree, int ndim, const struct view *
                             size_t count);
 /* Appends to `found`, as pointers, the views that meet `box`. */
 void box_tree_find(const struct box_tree *tree, const int64_t *box, struct buffer *found);
+/* Whether any does. It stops at the first. */
+bool box_tree_meets(const struct box_tree *tree, const int64_t *box);
 void box_tree_free(struct box_tree *tree);
 
 #endif

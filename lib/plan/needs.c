@@ -52,9 +52,7 @@ static cairn_status search_pages(struct needs *needs, const struct entry *entry,
     cairn_status status = CAIRN_OK;
     for (size_t i = 0; !status && *missing != 0 && i < pages; i++) {
         const size_t page = (start + (i % 2 ? (i + 1) / 2 : pages - i / 2)) % pages;
-        const size_t found = find_views(needs, list->pages[page].bounds);
-        needs->views.size -= found * POINTER_SIZE;
-        if (found > 0)
+        if (box_tree_meets(&needs->tree, list->pages[page].bounds))
             status = add_page(needs, entry, page, missing);
     }
     return !status && (needs->views.failed || needs->list.failed) ? error_memory() : status;
