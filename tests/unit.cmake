@@ -13,7 +13,7 @@ foreach(path base/bytes base/containers base/options base/text
              model/dtype model/key model/metadata model/state
              os/paths os/topology os/workers
              codec/extensions codec/kernels codec/planes codec/strided
-             plan/blocks plan/global plan/lookups plan/reads plan/schedule plan/tiling)
+             plan/blocks plan/cover plan/global plan/lookups plan/reads plan/schedule plan/tiling)
   cairn_unit_test(${path})
 endforeach()
 cairn_unit_test(format/manifest)

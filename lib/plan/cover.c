@@ -1,6 +1,12 @@
 #include "plan/cover.h"
 
+#include "base/hash.h"
+
 #define POINTER_SIZE sizeof(const struct view *)
+
+/* Pieces that turn out to be covered are not kept, so the work has a limit of its own: this many
+ * steps for each earlier box, and for each piece that is allowed. */
+enum { MOST_STEPS_EACH = 32 };
 
 cairn_status cover_index(struct cover *cover, int ndim, const int64_t *boxes, size_t count)
 {
@@ -34,15 +40,11 @@ static size_t find_earlier(struct cover *cover, const struct view *view)
     return count;
 }
 
-/* Appends what `box` has outside `taken`: on each axis in turn, the slabs below and above it. */
-static void subtract(int ndim, const int64_t *box, const int64_t *taken, struct buffer *out)
+/* Appends what `box` has outside `common`, a part of it: on each axis in turn, the slabs below and
+ * above. */
+static void subtract(int ndim, const int64_t *box, const int64_t *common, struct buffer *out)
 {
-    int64_t common[BOX_MAX_LENGTH];
     int64_t rest[BOX_MAX_LENGTH];
-    if (!box_intersect(ndim, box, taken, common)) {
-        buffer_put(out, box, box_size(ndim));
-        return;
-    }
     memcpy(rest, box, box_size(ndim));
     for (int axis = 0; axis < ndim; axis++) {
         const int64_t cuts[] = {box[axis], common[axis], common[axis] + common[ndim + axis],
@@ -58,28 +60,85 @@ static void subtract(int ndim, const int64_t *box, const int64_t *taken, struct 
     }
 }
 
+/* Of the first `count` boxes in `found`, moves those that meet the piece to the start, and returns
+ * how many they are. `taken` becomes what one of them has of the piece: one that has half of it, or
+ * else any, at random as a quicksort's pivot is, so that the others fall on all sides. */
+static size_t choose_cut(struct cover *cover, const int64_t *piece, size_t count, int64_t *taken)
+{
+    const int ndim = cover->ndim;
+    const struct view **found = cover->found.data;
+    const struct view *chosen = NULL;
+    int64_t most = box_cells(ndim, piece) / 2;
+    size_t meeting = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct view *view = found[i];
+        if (!box_intersect(ndim, piece, view->box, taken))
+            continue;
+        found[i] = found[meeting];
+        found[meeting++] = view;
+        if (box_cells(ndim, taken) > most) {
+            most = box_cells(ndim, taken);
+            chosen = view;
+        }
+    }
+    if (meeting > 0) {
+        chosen = chosen ? chosen : found[hash_bytes(piece, box_size(ndim), 0) % meeting];
+        box_intersect(ndim, piece, chosen->box, taken);
+    }
+    return meeting;
+}
+
+/* Notes the rivals of the boxes that were just put on the stack. */
+static cairn_status note_rivals(struct cover *cover, size_t count)
+{
+    const size_t waiting = cover->waiting.size / box_size(cover->ndim);
+    while (!cover->rivals.failed && cover->rivals.size / sizeof count < waiting)
+        buffer_put(&cover->rivals, &count, sizeof count);
+    return cover->waiting.failed ? error_memory() : buffer_status(&cover->rivals);
+}
+
+/* Takes a piece off the stack. It is kept if no box meets it, and otherwise its remains go back. */
+static cairn_status cut_next(struct cover *cover, struct buffer *pieces)
+{
+    const int ndim = cover->ndim;
+    int64_t piece[BOX_MAX_LENGTH];
+    int64_t taken[BOX_MAX_LENGTH];
+    size_t rivals;
+    cover->waiting.size -= box_size(ndim);
+    cover->rivals.size -= sizeof rivals;
+    memcpy(piece, (char *)cover->waiting.data + cover->waiting.size, box_size(ndim));
+    memcpy(&rivals, (char *)cover->rivals.data + cover->rivals.size, sizeof rivals);
+
+    rivals = choose_cut(cover, piece, rivals, taken);
+    if (rivals == 0) {
+        buffer_put(pieces, piece, box_size(ndim));
+        return buffer_status(pieces);
+    }
+    subtract(ndim, piece, taken, &cover->waiting);
+    return note_rivals(cover, rivals);
+}
+
+/* A recursion whose stack is on the heap, since nothing but luck bounds its depth. */
 cairn_status cover_own(struct cover *cover, size_t index, struct buffer *pieces)
 {
     const int ndim = cover->ndim;
     const struct view *view = (const struct view *)cover->views.data + index;
     const size_t earlier = find_earlier(cover, view);
+    size_t steps_left = MOST_STEPS_EACH * (earlier + COVER_MAX_PIECES);
     buffer_clear(pieces);
+    buffer_clear(&cover->waiting);
+    buffer_clear(&cover->rivals);
     if (!box_is_empty(ndim, view->box))
-        buffer_put(pieces, view->box, box_size(ndim));
-    for (size_t i = 0; i < earlier && pieces->size > 0 && !pieces->failed; i++) {
-        const struct buffer before = *pieces;
-        *pieces = cover->spare;
-        cover->spare = before;
-        buffer_clear(pieces);
-        for (size_t k = 0; k < before.size / box_size(ndim); k++)
-            subtract(ndim, box_at(ndim, before.data, k),
-                     ((const struct view **)cover->found.data)[i]->box, pieces);
-        if (pieces->size > COVER_MAX_PIECES * box_size(ndim))
+        buffer_put(&cover->waiting, view->box, box_size(ndim));
+    cairn_status status = cover->found.failed ? error_memory() : note_rivals(cover, earlier);
+    while (!status && cover->waiting.size > 0) {
+        status = cut_next(cover, pieces);
+        if (pieces->size > COVER_MAX_PIECES * box_size(ndim) || --steps_left == 0)
             return error_set(CAIRN_ERR_LIMIT,
                              "the chunks that overlap %s cut it into more than %d pieces",
                              box_text(ndim, view->box).text, COVER_MAX_PIECES);
     }
-    return cover->found.failed ? error_memory() : buffer_status(pieces);
+    return status;
 }
 
 void cover_free(struct cover *cover)
@@ -88,7 +147,8 @@ void cover_free(struct cover *cover)
     buffer_free(&cover->order);
     box_tree_free(&cover->tree);
     buffer_free(&cover->found);
-    buffer_free(&cover->spare);
+    buffer_free(&cover->waiting);
+    buffer_free(&cover->rivals);
 }
 
 static cairn_status check_apart(struct cover *cover, size_t count, bool *sound,

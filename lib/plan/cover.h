@@ -17,7 +17,8 @@ struct cover {
     struct buffer order;
     struct box_tree tree;
     struct buffer found;
-    struct buffer spare;
+    struct buffer waiting; /* a stack of boxes, which are still to be cut */
+    struct buffer rivals;  /* of size_t: for each, how many at the start of `found` may meet it */
 };
 
 /* Borrows the boxes. */
