@@ -49,7 +49,10 @@ cairn_status tensor_check(cairn_tensor *tensor, int64_t *shape)
     if (appended && tensor->rows)
         return error_set(CAIRN_ERR_ARGUMENT, "give CAIRN_APPEND or rows, not both");
     if (tensor->ndim > 0 && !tensor->shape && !(appended && tensor->sizes))
-        return error_set(CAIRN_ERR_ARGUMENT, "shape is NULL");
+        return error_set(CAIRN_ERR_ARGUMENT, "shape is NULL%s",
+                         tensor->sizes && !tensor->rows
+                             ? "; give it, or CAIRN_APPEND to lay the ranks' rows end to end"
+                             : "");
     if (tensor->ndim == 0)
         tensor->flags &= ~(uint64_t)(CAIRN_SPARSE | CAIRN_OVERLAP);
     if (appended) {

@@ -93,6 +93,18 @@ static cairn_status add_key(struct merger *merger, struct plan_key key, struct l
     return hash_add(&plan->index, key.key.hash, plan->key_count++);
 }
 
+/* For a key on which two ranks differ. */
+static const char *advice_for(const struct plan_key *known, const struct link *chain,
+                              const struct plan_key *key, const struct link *link)
+{
+    if (key->kind != CAIRN_KIND_TENSOR)
+        return "; give data that differs a key of its own";
+    if (known->kind == key->kind && known->dtype == key->dtype && chain->ndim == link->ndim &&
+        link->ndim > 0 && numbers_equal(link->ndim - 1, chain->shape + 1, link->shape + 1))
+        return "; give the global shape, or CAIRN_APPEND to lay the ranks' rows end to end";
+    return "";
+}
+
 static cairn_status check_agreement(const struct plan_key *known, const struct link *chain,
                                     const struct plan_key *key, const struct link *link)
 {
@@ -103,11 +115,11 @@ static cairn_status check_agreement(const struct plan_key *known, const struct l
     if (known->kind == key->kind && known->dtype == key->dtype && chain->ndim == link->ndim &&
         numbers_equal(link->ndim, chain->shape, link->shape))
         return CAIRN_OK;
-    return error_set(
-        CAIRN_ERR_LAYOUT, "\"%s\" is %s on rank %d but %s on rank %d%s", known->key.text,
-        type_text(known->kind, known->dtype, chain->ndim, chain->shape).text, chain->rank,
-        type_text(key->kind, key->dtype, link->ndim, link->shape).text, link->rank,
-        key->kind == CAIRN_KIND_TENSOR ? "" : "; give data that differs a key of its own");
+    return error_set(CAIRN_ERR_LAYOUT, "\"%s\" is %s on rank %d but %s on rank %d%s",
+                     known->key.text,
+                     type_text(known->kind, known->dtype, chain->ndim, chain->shape).text,
+                     chain->rank, type_text(key->kind, key->dtype, link->ndim, link->shape).text,
+                     link->rank, advice_for(known, chain, key, link));
 }
 
 /* Ranks mostly add their keys in one order, so `*hint`, the key after the last, is tried first. */

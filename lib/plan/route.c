@@ -1,5 +1,6 @@
 #include "plan/route.h"
 
+#include "base/hash.h"
 #include "base/sort.h"
 
 #include <inttypes.h>
@@ -7,6 +8,10 @@
 
 /* A home keeps a slot for every row of its range, unless it needs fewer than one in so many. */
 enum { THINNEST_RANGE = 8 };
+/* With 64 samples for each, a home's share is off by an eighth, as a standard deviation. */
+enum { SAMPLES_EACH = 64, FEWEST_SAMPLES = 4096 };
+
+__extension__ typedef unsigned __int128 wide;
 
 cairn_status route_survey(const struct route *route, int64_t *least, int64_t *end)
 {
@@ -31,8 +36,71 @@ cairn_status route_survey(const struct route *route, int64_t *least, int64_t *en
     return CAIRN_OK;
 }
 
-/* Division by a constant, as a multiplication that falls short by 1 at most. */
+void route_divide(struct route *route, int64_t first, int64_t end)
+{
+    route->first = first;
+    route->end = larger(first, end);
+    route->each = larger(1, divide_up(route->end - first, route->ranks));
+}
+
+uint64_t route_held(const struct route *route)
+{
+    uint64_t held = 0;
+    for (size_t chunk = 0; chunk < route->chunk_count; chunk++)
+        for (int64_t i = 0, count = route_chunk_rows(route, chunk); i < count; i++)
+            held += route->chunks[chunk]->rows[i] >= 0;
+    return held;
+}
+
+size_t route_sample_size(const struct route *route, uint64_t all)
+{
+    return (size_t)smaller((int64_t)all,
+                           larger(FEWEST_SAMPLES, (int64_t)SAMPLES_EACH * route->ranks));
+}
+
+/* The number of the row that is drawn from a stratum: at random, as numberings have periods. */
+static uint64_t drawn_from(const struct row_sample *sample, size_t stratum)
+{
+    const uint64_t start = (uint64_t)((wide)sample->all * stratum / sample->count);
+    const uint64_t end = (uint64_t)((wide)sample->all * (stratum + 1) / sample->count);
+    return start + hash_mix(stratum) % (end - start);
+}
+
+void route_sample(const struct route *route, struct row_sample *sample)
+{
+    if (sample->before == sample->all)
+        return;
+    uint64_t number = sample->before;
+    size_t stratum = (size_t)((wide)number * sample->count / sample->all);
+    uint64_t drawn = drawn_from(sample, stratum);
+    while (drawn < number) /* past the last stratum, it is past all rows */
+        drawn = drawn_from(sample, ++stratum);
+    for (size_t chunk = 0; chunk < route->chunk_count; chunk++) {
+        const int64_t *rows = route->chunks[chunk]->rows;
+        for (int64_t i = 0, count = route_chunk_rows(route, chunk); i < count; i++) {
+            if (rows[i] >= 0 && number++ == drawn) {
+                sample->indices[stratum] = (uint64_t)rows[i];
+                drawn = drawn_from(sample, ++stratum);
+            }
+        }
+    }
+}
+
+cairn_status route_divide_by(struct route *route, struct row_sample *sample, int64_t *starts)
+{
+    const size_t ranks = (size_t)route->ranks;
+    cairn_status status = sort_records(sample->indices, sample->count, sizeof(uint64_t), 0);
+    for (size_t home = 1; !status && sample->count > 0 && home < ranks; home++)
+        starts[home] = (int64_t)sample->indices[(wide)home * sample->count / ranks];
+    route->starts = starts;
+    return status;
+}
+
+/* Finds homes. Equal ranges take a division by a constant, which is done as a multiplication that
+ * falls short by 1 at most. */
 struct divider {
+    const int64_t *starts;
+    size_t homes;
     int64_t first;
     uint64_t each;
     uint64_t inverse;
@@ -40,23 +108,33 @@ struct divider {
 
 static struct divider divider_of(const struct route *route)
 {
-    return (struct divider){route->first, (uint64_t)route->each,
-                            UINT64_MAX / (uint64_t)route->each};
+    if (route->starts)
+        return (struct divider){route->starts, (size_t)route->ranks};
+    return (struct divider){.first = route->first,
+                            .each = (uint64_t)route->each,
+                            .inverse = UINT64_MAX / (uint64_t)route->each};
 }
 
-static size_t home_of(struct divider divider, int64_t row)
+/* The last home whose range starts at or before the row. */
+static size_t search_home(struct divider divider, int64_t row)
 {
-    __extension__ typedef unsigned __int128 wide;
+    size_t home = 0;
+    for (size_t left = divider.homes; left > 1; left -= left / 2)
+        home += divider.starts[home + left / 2] <= row ? left / 2 : 0;
+    return home;
+}
+
+static inline size_t home_of(struct divider divider, int64_t row)
+{
+    if (divider.starts)
+        return search_home(divider, row);
     const uint64_t distance = (uint64_t)(row - divider.first);
     const uint64_t home = (uint64_t)((wide)distance * divider.inverse >> 64);
     return home + (distance - home * divider.each >= divider.each);
 }
 
-void route_count(struct route *route, int64_t first, int64_t end)
+void route_count(struct route *route)
 {
-    route->first = first;
-    route->end = larger(first, end);
-    route->each = larger(1, divide_up(route->end - first, route->ranks));
     const struct divider divider = divider_of(route);
     uint64_t *counts = route->sent + 1;
     for (size_t chunk = 0; chunk < route->chunk_count; chunk++) {
@@ -99,17 +177,18 @@ static int holder_of(const struct route *route, size_t arrival)
 
 static cairn_status repeated(const struct route *route, int64_t row, size_t first, size_t again)
 {
-    return error_set(CAIRN_ERR_LAYOUT,
-                     "the row %" PRId64 " of \"%s\" is repeated, on rank %d and on rank %d; give "
-                     "ghosts a negative index, or let the first win with CAIRN_OVERLAP",
-                     row, route->key, holder_of(route, first), holder_of(route, again));
+    return error_set(
+        CAIRN_ERR_LAYOUT,
+        "the row %" PRId64 " of \"%s\", counted from 0, is repeated, on rank %d and on "
+        "rank %d; give ghosts a negative index, or let the first win with CAIRN_OVERLAP",
+        row, route->key, holder_of(route, first), holder_of(route, again));
 }
 
 static cairn_status missing(const struct route *route, int64_t row)
 {
     return error_set(CAIRN_ERR_LAYOUT,
-                     "the row %" PRId64 " of \"%s\" is missing: no rank's rows hold that index",
-                     row, route->key);
+                     "the row %" PRId64 " of \"%s\", counted from 0, is missing: %s", row,
+                     route->key, route->advice ? route->advice : "no rank's rows hold that index");
 }
 
 static bool must_be_whole(const struct route *route)
@@ -205,15 +284,19 @@ static cairn_status settle_runs(struct route *route, struct row_run range, size_
     return status;
 }
 
+static struct row_run equal_range(const struct route *route)
+{
+    const int64_t all = route->end - route->first;
+    const int64_t before = route->rank <= all / route->each ? route->rank * route->each : all;
+    return (struct row_run){route->first + before, smaller(route->each, all - before)};
+}
+
 cairn_status route_settle(struct route *route)
 {
     const size_t count = route->received[route->ranks];
-    const int64_t all = route->end - route->first;
-    const int64_t before = route->rank <= all / route->each ? route->rank * route->each : all;
-    const struct row_run range = {route->first + before, smaller(route->each, all - before)};
-    cairn_status status =
-        !(route->flags & CAIRN_SPARSE) && range.count / THINNEST_RANGE < (int64_t)count
-            ? settle_range(route, range, count)
-            : settle_runs(route, range, count);
+    const struct row_run range = route->starts ? (struct row_run){0} : equal_range(route);
+    cairn_status status = !route->starts && range.count / THINNEST_RANGE < (int64_t)count
+                              ? settle_range(route, range, count)
+                              : settle_runs(route, range, count);
     return status ? status : buffer_status(&route->runs);
 }

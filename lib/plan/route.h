@@ -1,10 +1,13 @@
 /* Plans the way of rows that ranks hold in any order to and from their homes.
  *
- * The rows are shared out in equal ranges, and a rank is the home of one. A holder numbers its rows
- * by their positions in its chunks, one chunk after another, and sorts the positions by home. A
- * home learns each holder's indices, and gives each row a slot in its own memory, where consecutive
- * rows lie together. The n-th row that a holder has for a home is the n-th that the home has from
- * it. */
+ * The rows are shared out in ranges, and a rank is the home of one. The ranges are equal, unless
+ * the tensor is sparse: its rows may crowd anywhere, so they are cut where a sample of the rows
+ * says.
+ *
+ * A holder numbers its rows by their positions in its chunks, one chunk after another, and sorts
+ * the positions by home. A home learns each holder's indices, and gives each row a slot in its own
+ * memory, where consecutive rows lie together. The n-th row that a holder has for a home is the
+ * n-th that the home has from it. */
 #ifndef CAIRN_PLAN_ROUTE_H
 #define CAIRN_PLAN_ROUTE_H
 
@@ -17,7 +20,8 @@ struct row_run {
 };
 
 struct route {
-    const char *key; /* for messages */
+    const char *key;    /* for messages */
+    const char *advice; /* for the message about a missing row, or NULL */
     int ranks;
     int rank;
     int64_t total; /* rows of the tensor */
@@ -30,6 +34,7 @@ struct route {
     int64_t first; /* the rows from here up to `end` have homes, `each` at a time */
     int64_t end;
     int64_t each;
+    const int64_t *starts; /* in place of those, if it is sparse: where each home's range starts */
     uint64_t *sent;     /* for each home, and then the end: where its rows start in `positions` */
     uint64_t *received; /* the same for each holder, in `slots` */
     int64_t *positions;
@@ -38,11 +43,31 @@ struct route {
     struct buffer runs; /* of struct row_run, in the order of slots */
 };
 
+/* Rows drawn evenly from those of all ranks, which are numbered in the order of ranks. */
+struct row_sample {
+    uint64_t before; /* the rows of the earlier ranks */
+    uint64_t all;
+    size_t count;
+    uint64_t *indices;
+};
+
 /* Checks this rank's indices, and gives their least, and one more than their greatest. If there are
  * none, those are `total` and 0. */
 cairn_status route_survey(const struct route *route, int64_t *least, int64_t *end);
-/* Sets the homes of these rows, and fills `sent`, which starts zeroed. */
-void route_count(struct route *route, int64_t first, int64_t end);
+/* Shares out these rows in equal ranges. */
+void route_divide(struct route *route, int64_t first, int64_t end);
+
+/* This rank's rows, less those that it skips. */
+uint64_t route_held(const struct route *route);
+size_t route_sample_size(const struct route *route, uint64_t all);
+/* Fills in this rank's part of a sample that starts zeroed, so the sum over ranks is the whole. */
+void route_sample(const struct route *route, struct row_sample *sample);
+/* Shares out the rows so that each home has as much of the sample. Borrows `starts`, which is
+ * zeroed and has a number for each rank. */
+cairn_status route_divide_by(struct route *route, struct row_sample *sample, int64_t *starts);
+
+/* Fills `sent`, which starts zeroed, once the rows are shared out. */
+void route_count(struct route *route);
 /* Fills `positions`. */
 cairn_status route_sort(struct route *route);
 /* Turns the indices in `slots` into slots. In a save, fails for a row that is missing or repeated.

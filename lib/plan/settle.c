@@ -63,10 +63,11 @@ static cairn_status check_filled(const struct settler *settler, const struct vie
         return CAIRN_OK;
     if (fault.covers > 1 || !(settler->entry->list->flags & CAIRN_SPARSE))
         return needs_not_tiled(settler->entry);
-    return error_set(CAIRN_ERR_MISMATCH,
-                     "\"%s\" is sparse, and its cell %s was never stored; ask only for what its "
-                     "chunks hold, or give the load CAIRN_SPARSE",
-                     key, shape_text(ndim, fault.cell).text);
+    return error_set(
+        CAIRN_ERR_MISMATCH,
+        "\"%s\" is sparse, and its cell %s was never stored (cells are counted from 0); "
+        "ask only for what its chunks hold, or give the load CAIRN_SPARSE",
+        key, shape_text(ndim, fault.cell).text);
 }
 
 /* The pairs are the view's, in the order of the chunks. */

@@ -6,6 +6,8 @@
 #include "codec/strided.h"
 #include "pipeline/pipeline.h"
 
+#include <stdlib.h>
+
 cairn_status rows_share_roster(struct comm *comm, cairn_status status, struct roster *roster)
 {
     status = comm_gather(comm, status ? status : buffer_status(&roster->message), &roster->message,
@@ -112,9 +114,20 @@ static cairn_status check_agreement(struct rows *rows)
             status = error_set(CAIRN_ERR_LAYOUT,
                                "the rows of \"%s\" have other flags on rank %d than on rank %d",
                                item->key.text, known->rank, rows->fields[i].rank);
+        if (known)
+            rows->fields[known - rows->fields].has_siblings = rows->fields[i].has_siblings = true;
     }
     hash_free(&index);
     return status;
+}
+
+static bool holds_boxes(const cairn_state *state, const struct key *key)
+{
+    const struct state_item *item = key_find(&state->index, state->items.data, sizeof *item, key);
+    for (const struct state_chunk *chunk = item ? item->chunks : NULL; chunk; chunk = chunk->next)
+        if (!chunk->rows && chunk->view.origin)
+            return true;
+    return false;
 }
 
 static cairn_status find_fields(struct rows *rows, cairn_status status, const cairn_state *state,
@@ -131,6 +144,8 @@ static cairn_status find_fields(struct rows *rows, cairn_status status, const ca
                               &rows->fields[rows->count]);
     if (!status && rows->saving)
         status = check_agreement(rows);
+    for (size_t i = 0; !status && rows->saving && i < rows->count; i++)
+        rows->fields[i].has_boxes = holds_boxes(state, &rows->fields[i].staged.key);
     return status ? status : visit_chunks(rows, state, entries);
 }
 
@@ -218,23 +233,69 @@ static cairn_status form_groups(struct rows *rows, cairn_status status)
     return comm_agree(rows->comm, status);
 }
 
+static cairn_status divide_by_sample(struct rows *rows, struct route *route)
+{
+    const uint64_t held = route_held(route);
+    struct row_sample sample = {held, held};
+    cairn_status status = comm_scan(rows->comm, CAIRN_OK, &sample.before, 1);
+    status = comm_combine(rows->comm, status, COMBINE_SUM, &sample.all, 1);
+    if (status)
+        return status;
+    sample.count = route_sample_size(route, sample.all);
+    sample.indices = calloc(sample.count + 1, sizeof *sample.indices);
+    int64_t *starts = arena_array(&rows->arena, (size_t)route->ranks, sizeof *starts);
+    if (sample.indices && starts)
+        route_sample(route, &sample);
+    else
+        status = error_memory();
+    status = comm_combine(rows->comm, status, COMBINE_SUM, sample.indices, sample.count);
+    if (!status)
+        status = route_divide_by(route, &sample, starts);
+    free(sample.indices);
+    return status;
+}
+
+/* Why a row may be missing from a field although some rank does hold it. */
+static const char *advice_for(const struct row_field *field, bool any_boxes)
+{
+    if (any_boxes)
+        return "the key mixes rows with plain boxes, which cannot fill the gaps in rows; give "
+               "every "
+               "chunk rows";
+    if (field->has_siblings)
+        return "no rank's rows hold that index for one part of the trailing axes; all chunks with "
+               "rows must cut those axes alike";
+    return NULL;
+}
+
 /* Only the rows that are there get homes, unless all have to be. */
-static cairn_status plan_route(struct rows *rows, cairn_status status, struct row_group *group)
+static cairn_status find_homes(struct rows *rows, cairn_status status, struct row_group *group)
 {
     struct route *route = &group->route;
     int64_t first = 0;
     int64_t end = 0;
     if (!status)
         status = route_survey(route, &first, &end);
-    uint64_t span[] = {(uint64_t)(route->total - first), (uint64_t)end};
-    status = comm_combine(rows->comm, status, COMBINE_MAX, span, COUNT_OF(span));
+    uint64_t most[] = {(uint64_t)(route->total - first), (uint64_t)end, group->fields->has_boxes};
+    status = comm_combine(rows->comm, status, COMBINE_MAX, most, COUNT_OF(most));
     if (status)
         return status;
-    if (rows->saving && !(route->flags & CAIRN_SPARSE))
-        route_count(route, 0, route->total);
+    route->advice = advice_for(group->fields, most[2]);
+    if (route->flags & CAIRN_SPARSE)
+        return divide_by_sample(rows, route);
+    if (rows->saving)
+        route_divide(route, 0, route->total);
     else
-        route_count(route, route->total - (int64_t)span[0], (int64_t)span[1]);
+        route_divide(route, route->total - (int64_t)most[0], (int64_t)most[1]);
+    return CAIRN_OK;
+}
 
+static cairn_status plan_route(struct rows *rows, cairn_status status, struct row_group *group)
+{
+    struct route *route = &group->route;
+    status = find_homes(rows, status, group);
+    if (!status)
+        route_count(route);
     for (int peer = 0; peer < route->ranks; peer++)
         route->received[peer + 1] = route->sent[peer + 1] - route->sent[peer];
     status = comm_transpose(rows->comm, status, route->received + 1);

@@ -19,6 +19,8 @@ struct row_field {
     int rank;                  /* the lowest that has the field */
     int64_t *box;              /* of one row */
     size_t row_size;
+    bool has_siblings;  /* in a save: the key has other fields */
+    bool has_boxes;     /* in a save: this rank has chunks of the key without rows too */
     struct buffer held; /* of const struct state_chunk *: this rank's, as a holder */
     struct row_group *group;
     struct row_field *next; /* in the group */

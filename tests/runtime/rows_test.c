@@ -140,8 +140,9 @@ static void assert_refused(int64_t index, const char *words)
 
 TEST(a_missing_repeated_or_stray_index_is_named)
 {
-    assert_refused(-1, "the row 378 of \"u\" is missing");
-    assert_refused(377, "the row 377 of \"u\" is repeated, on rank 1 and on rank 2");
+    assert_refused(-1, "the row 378 of \"u\", counted from 0, is missing");
+    assert_refused(377,
+                   "the row 377 of \"u\", counted from 0, is repeated, on rank 1 and on rank 2");
     assert_refused(400, "rows[5] of \"u\" on rank 2 is 400");
     assert_refused(INT64_MAX, "is 9223372036854775807, out of range");
 }
@@ -181,7 +182,7 @@ TEST(a_few_rows_of_a_vast_range_cost_little)
     piece.shape[0] = (int64_t)1 << 59;
     piece.rows = AXES(rank, 4 + rank, 8 + rank);
     assert_status(scene_save(context, scene_of(piece), "c", NULL), CAIRN_ERR_LAYOUT);
-    assert_error_says("the row 12 of \"u\" is missing");
+    assert_error_says("the row 12 of \"u\", counted from 0, is missing");
 }
 
 TEST(fields_with_one_index_array_take_one_route_in_small_messages)
@@ -204,6 +205,58 @@ TEST(fields_with_one_index_array_take_one_route_in_small_messages)
     assert_loads(context, scene, "c", "buffer=64KiB");
 }
 
+/* Each rank has a cluster of its own size, and ghosts. One row lies far from all. */
+TEST(sparse_rows_are_spread_over_the_homes_wherever_they_crowd)
+{
+    enum { EACH = 20000 };
+    const int64_t count = (int64_t)EACH * rank;
+    int64_t *rows = new_memory((size_t)(count + 1) * sizeof *rows);
+    for (int64_t i = 0; i < count; i++)
+        rows[i] = i % 2 ? -1 : ((int64_t)1 << 10 * (rank + 1)) + i / 2 * 7919 % (count / 2);
+    rows[0] = rank == 1 ? INT64_MAX - 1 : rows[0];
+    struct piece piece = range(whole("u", CAIRN_F64, INT64_MAX), 0, 0, count);
+    piece.rows = rows;
+    piece.flags = CAIRN_SPARSE;
+    struct scene *scene = scene_of(piece);
+    struct rows plan = {&context->comm, &context->options};
+    const int64_t even = sum_over_ranks(count / 2) / ranks;
+    assert_ok(rows_plan(&plan, CAIRN_OK, scene->state, NULL, NULL));
+    assert_in_range(plan.fields[0].group->route.slot_count, even * 9 / 10, even * 11 / 10);
+    rows_free(&plan);
+    assert_ok(scene_save(context, scene, "c", NULL));
+    assert_loads(context, scene, "c", NULL);
+}
+
+TEST(a_row_that_is_held_in_another_way_is_explained)
+{
+    struct piece piece = range(whole("u", CAIRN_F64, 4, 2), 0, rank == 3 ? 3 : 0, 1);
+    piece.rows = rank == 3 ? NULL : AXES(rank);
+    assert_status(scene_save(context, scene_of(piece), "c", NULL), CAIRN_ERR_LAYOUT);
+    assert_error_says("the row 3 of \"u\"", "mixes rows with plain boxes");
+
+    piece = indexed("u", dealt_rows(1), 1);
+    struct scene *scene = scene_of(rank == 3 ? range(piece, 1, 0, 1) : piece);
+    if (rank == 3)
+        scene_add(scene, range(piece, 1, 1, 1));
+    assert_status(scene_save(context, scene, "c", NULL), CAIRN_ERR_LAYOUT);
+    assert_error_says("trailing axes", "must cut those axes alike");
+}
+
+TEST(a_forgotten_append_flag_is_suggested)
+{
+    double cells[3];
+    cairn_state *state = new_state();
+    cairn_add_tensor(state, "p", &(cairn_tensor){CAIRN_F64, 1, .sizes = AXES(3), .data = cells});
+    assert_status(cairn_save(context, state, "c", NULL), CAIRN_ERR_ARGUMENT);
+    assert_error_says("shape is NULL", "CAIRN_APPEND");
+    assert_status(scene_save(context, scene_of(whole("p", CAIRN_F64, 2 + rank, 3)), "c", NULL),
+                  CAIRN_ERR_LAYOUT);
+    assert_error_says("float64[2,3] on rank 0", "CAIRN_APPEND");
+    assert_status(scene_save(context, scene_of(whole("p", CAIRN_F64, 3, 2 + rank)), "c", NULL),
+                  CAIRN_ERR_LAYOUT);
+    assert_null(strstr(cairn_last_error(), "CAIRN_APPEND"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -217,6 +270,9 @@ int main(void)
         RANK_TEST(ranks_that_differ_on_an_indexed_key_are_named),
         RANK_TEST(a_few_rows_of_a_vast_range_cost_little),
         RANK_TEST(fields_with_one_index_array_take_one_route_in_small_messages),
+        RANK_TEST(sparse_rows_are_spread_over_the_homes_wherever_they_crowd),
+        RANK_TEST(a_row_that_is_held_in_another_way_is_explained),
+        RANK_TEST(a_forgotten_append_flag_is_suggested),
     };
     return run_on_ranks("rows", 4, tests);
 }
