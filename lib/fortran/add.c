@@ -130,6 +130,28 @@ static int64_t minus(int64_t a, int64_t b)
     return !__builtin_sub_overflow(a, b, &difference) ? difference : a < 0 ? INT64_MIN : INT64_MAX;
 }
 
+/* Whether the array's bounds alone would make the indices below 1 a halo. Rows have none, and an
+ * axis that is as long as the global one has no room for it. */
+static bool implies_halo(const struct request *request, int axis)
+{
+    return request->shape.given && request->bounds[axis] < 1 && !has_rows(request) &&
+           extent_of(request->array, axis) != request->shape.at[axis];
+}
+
+/* A wrong guess at the halo shows as a gap or an overlap, unless the flags allow those. */
+static cairn_status check_halo_is_known(const struct request *request, int axis)
+{
+    const int64_t bound = request->bounds[axis];
+    if (!(request->flags & (CAIRN_SPARSE | CAIRN_OVERLAP)) || !request->shape.given || bound >= 1 ||
+        has_rows(request) || request->halo.given || request->lower.given)
+        return CAIRN_OK;
+    return shim_fail(CAIRN_ERR_ARGUMENT,
+                     "axis %d starts at %" PRId64 ", which may be a halo or a cell to keep; with "
+                     "%s, say which by halo (0 for none), or by lower and upper",
+                     axis + 1, bound,
+                     request->flags & CAIRN_SPARSE ? "CAIRN_SPARSE" : "CAIRN_OVERLAP");
+}
+
 /* The array's own index of the first cell that is not halo. */
 static int64_t lower_of(const struct request *request, int axis)
 {
@@ -138,7 +160,7 @@ static int64_t lower_of(const struct request *request, int axis)
         return request->lower.at[axis];
     if (request->halo.given)
         return plus(bound, request->halo.at[axis]);
-    return request->shape.given && bound < 1 ? 1 : bound;
+    return implies_halo(request, axis) ? 1 : bound;
 }
 
 static int64_t size_of(const struct request *request, int axis, int64_t lower, int64_t halo)
@@ -168,15 +190,19 @@ static cairn_status place_axis(const struct request *request, int axis, struct l
 
     const bool floats = axis == request->row_axis && has_rows(request);
     const int64_t shape = request->shape.given ? request->shape.at[axis] : size;
+    const bool is_whole = bound < 1 && extent == shape && size == shape;
     const int64_t start = floats || !request->shape.given ? 1
                           : request->start.given          ? request->start.at[axis]
+                          : is_whole                      ? 1
                                                           : lower;
     if (!floats && (start < 1 || start - 1 > minus(shape, size)))
-        return shim_fail(CAIRN_ERR_ARGUMENT,
-                         "axis %d has the global cells 1:%" PRId64 ", and not %" PRId64 ":%" PRId64
-                         "%s",
-                         axis + 1, shape, start, plus(start, size - 1),
-                         request->start.given ? "" : "; without start, indices count as global");
+        return shim_fail(
+            CAIRN_ERR_ARGUMENT,
+            "axis %d has the global cells 1:%" PRId64 ", and not %" PRId64 ":%" PRId64 "%s",
+            axis + 1, shape, start, plus(start, size - 1),
+            !request->start.given ? "; without start, indices count as global"
+            : is_whole ? "; an axis as long as the global one has no halo unless you give it"
+                       : "");
 
     const int stored = axis == request->row_axis ? 0 : axis + (axis < request->row_axis);
     layout->shape[stored] = shape;
@@ -187,12 +213,17 @@ static cairn_status place_axis(const struct request *request, int axis, struct l
     return CAIRN_OK;
 }
 
-static cairn_status attach_rows(const CFI_cdesc_t *rows, struct row_list **lists,
+static cairn_status attach_rows(const CFI_cdesc_t *rows, struct row_lists **lists,
                                 cairn_tensor *tensor)
 {
     const cairn_status status = shim_check(rows, "rows", tensor->sizes[0]);
     if (status)
         return status;
+    /* Indices that count from 0 by mistake would lose a row, and no gap would tell. */
+    for (int64_t i = 0; tensor->flags & CAIRN_SPARSE && i < tensor->sizes[0]; i++)
+        if (shim_element(rows, i) == 0)
+            return shim_fail(CAIRN_ERR_ARGUMENT, "rows holds 0, and rows are counted from 1; with "
+                                                 "CAIRN_SPARSE only a negative index skips one");
     const struct row_list *list = shim_keep_rows(lists, rows, tensor->sizes[0]);
     if (!list)
         return shim_fail(CAIRN_ERR_MEMORY, "no memory for a copy of rows");
@@ -211,7 +242,7 @@ static cairn_status remember(cairn_state *state, const char *key, cairn_status s
     return cairn_state_fail(state, status, message);
 }
 
-static cairn_status add_request(cairn_state *state, struct row_list **lists, const char *key,
+static cairn_status add_request(cairn_state *state, struct row_lists **lists, const char *key,
                                 const struct request *request)
 {
     struct layout layout = {0};
@@ -228,6 +259,8 @@ static cairn_status add_request(cairn_state *state, struct row_list **lists, con
     };
     cairn_status status = check_combination(request);
     for (int axis = 0; !status && axis < tensor.ndim; axis++)
+        status = check_halo_is_known(request, axis);
+    for (int axis = 0; !status && axis < tensor.ndim; axis++)
         status = place_axis(request, axis, &layout);
     if (!status && request->rows)
         status = attach_rows(request->rows, lists, &tensor);
@@ -239,11 +272,12 @@ static cairn_status add_request(cairn_state *state, struct row_list **lists, con
     return cairn_add_tensor(state, key, &tensor);
 }
 
-cairn_status shim_add(cairn_state *state, struct row_list **lists, const char *key, bool is_pointer,
-                      const CFI_cdesc_t *array, const int64_t *bounds, const CFI_cdesc_t *shape,
-                      const CFI_cdesc_t *start, const CFI_cdesc_t *count, const CFI_cdesc_t *halo,
-                      const CFI_cdesc_t *lower, const CFI_cdesc_t *upper, const CFI_cdesc_t *rows,
-                      const CFI_cdesc_t *row_axis, const CFI_cdesc_t *flags)
+cairn_status shim_add(cairn_state *state, struct row_lists **lists, const char *key,
+                      bool is_pointer, const CFI_cdesc_t *array, const int64_t *bounds,
+                      const CFI_cdesc_t *shape, const CFI_cdesc_t *start, const CFI_cdesc_t *count,
+                      const CFI_cdesc_t *halo, const CFI_cdesc_t *lower, const CFI_cdesc_t *upper,
+                      const CFI_cdesc_t *rows, const CFI_cdesc_t *row_axis,
+                      const CFI_cdesc_t *flags)
 {
     if (!state)
         return remember(state, key, shim_fail(CAIRN_ERR_ARGUMENT, "call cairn_state_new first"));

@@ -25,8 +25,12 @@ cairn_status shim_write(CFI_cdesc_t *list, const char *name, int count, const in
 
 /* rows.c. A state's copies of its row indices, which cairn borrows. */
 
+/* NULL is an empty set of them. */
+struct row_lists;
+
 struct row_list {
-    struct row_list *next;
+    struct row_list *next; /* in its bucket */
+    uint64_t hash;
     int64_t count;
     int64_t highest;
     int64_t indices[];
@@ -34,17 +38,18 @@ struct row_list {
 
 /* The copy of the checked `rows`: one of `lists` if it is there, since cairn works out the exchange
  * once for all fields with the same pointer. NULL if there is no memory. */
-const struct row_list *shim_keep_rows(struct row_list **lists, const CFI_cdesc_t *rows,
+const struct row_list *shim_keep_rows(struct row_lists **lists, const CFI_cdesc_t *rows,
                                       int64_t count);
-void shim_free_rows(struct row_list *lists);
+void shim_free_rows(struct row_lists *lists);
 
 /* add.c. `array` is NULL if it has no memory. Its descriptor has lost the lower bounds on the way,
  * so they come beside it. A failure is remembered by the state. */
-cairn_status shim_add(cairn_state *state, struct row_list **lists, const char *key, bool is_pointer,
-                      const CFI_cdesc_t *array, const int64_t *bounds, const CFI_cdesc_t *shape,
-                      const CFI_cdesc_t *start, const CFI_cdesc_t *count, const CFI_cdesc_t *halo,
-                      const CFI_cdesc_t *lower, const CFI_cdesc_t *upper, const CFI_cdesc_t *rows,
-                      const CFI_cdesc_t *row_axis, const CFI_cdesc_t *flags);
+cairn_status shim_add(cairn_state *state, struct row_lists **lists, const char *key,
+                      bool is_pointer, const CFI_cdesc_t *array, const int64_t *bounds,
+                      const CFI_cdesc_t *shape, const CFI_cdesc_t *start, const CFI_cdesc_t *count,
+                      const CFI_cdesc_t *halo, const CFI_cdesc_t *lower, const CFI_cdesc_t *upper,
+                      const CFI_cdesc_t *rows, const CFI_cdesc_t *row_axis,
+                      const CFI_cdesc_t *flags);
 
 /* queries.c. Each is the call of the module with the same name. */
 

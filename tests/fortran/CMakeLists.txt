@@ -2,7 +2,7 @@ add_library(fortran_checks STATIC checks.f90)
 cairn_fortran_warnings(fortran_checks)
 target_link_libraries(fortran_checks PUBLIC cairn::fortran)
 
-foreach(name calls faults grid particles sections series unchecked)
+foreach(name calls faults grid particles sections series unchecked zero_based)
   add_executable(fortran_${name} ${name}.f90)
   cairn_fortran_warnings(fortran_${name})
   target_link_libraries(fortran_${name} PRIVATE fortran_checks)
@@ -24,7 +24,7 @@ add_test(NAME fortran/module COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/module_test.sh
          $<TARGET_FILE:cairn_command> $<TARGET_FILE_DIR:fortran_calls>)
 add_test(NAME fortran/wave COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/wave_test.sh
          $<TARGET_FILE:cairn_command> $<TARGET_FILE:wave>)
-set_tests_properties(fortran/module fortran/wave PROPERTIES TIMEOUT 300)
+set_tests_properties(fortran/rows fortran/module fortran/wave PROPERTIES TIMEOUT 300)
 if(NOT CAIRN_SANITIZE) # a program built without the sanitizers could not load the library
   add_test(NAME fortran/compile COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compile_test.sh
            ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${MPI_Fortran_COMPILER})

@@ -26,7 +26,7 @@ program grid
     call cairn_split(cells(2), ranks, rank, first, n)
     last = first + n - 1
 
-    allocate (bounds(-1:6, 0:n + 1, 2), halo(6, n + 2, 4), lopsided(7, n + 3, 2), source=untouched)
+    allocate (bounds(-1:6, -1:n + 2, 2), halo(6, n + 2, 4), lopsided(7, n + 3, 2), source=untouched)
     allocate (global(0:5, first - 1:last + 1, 2), bare(4, first:last, 2), source=untouched)
     allocate (section(6, n + 1, 3), strided(8, n, 2), whole(0:3, -1:1, 5:6), source=untouched)
     backwards => strided(8:2:-2, :, :)

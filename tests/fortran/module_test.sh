@@ -47,6 +47,17 @@ test_no_section_is_saved_from_a_wrong_address() {
     exits 0 "$bin/fortran_sections"
 }
 
+test_an_array_that_starts_at_0_keeps_all_its_cells() {
+    local key
+    exits 0 "$bin/fortran_zero_based"
+    for key in whole placed appended nodes; do
+        prints "1 2 3 4" "$cairn" cat zero "$key"
+    done
+    prints $'[0:4]\n1 2 3 4' "$cairn" cat zero box
+    prints $'1 2 3\n4 5 6' "$cairn" cat zero vectors
+    prints $'[0:2,0:3]\n4 5 6\n1 2 3' "$cairn" cat zero rows
+}
+
 test_a_series_resumes_through_a_procedure() {
     exits 0 on 2 "$bin/fortran_series"
 }

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-static const struct row_list *keep(struct row_list **lists, void *rows, size_t width, int count)
+static const struct row_list *keep(struct row_lists **lists, void *rows, size_t width, int count)
 {
     CFI_CDESC_T(1) list = {.base_addr = rows, .elem_len = width, .rank = 1};
     list.dim[0] = (CFI_dim_t){.extent = count, .sm = (CFI_index_t)width};
@@ -16,7 +16,7 @@ static const struct row_list *keep(struct row_list **lists, void *rows, size_t w
 
 static void rows_are_shared_by_content_and_not_by_address(void **unused)
 {
-    struct row_list *lists = NULL;
+    struct row_lists *lists = NULL;
     int32_t narrow[] = {3, 0, 1};
     int64_t wide[] = {3, -5, 1};
     (void)unused;
@@ -29,10 +29,27 @@ static void rows_are_shared_by_content_and_not_by_address(void **unused)
     shim_free_rows(lists);
 }
 
+/* Comparing each with all the earlier ones would take an hour. */
+static void a_million_distinct_rows_are_kept_and_found_again(void **unused)
+{
+    enum { COUNT = 1000000 };
+    static const struct row_list *kept[COUNT];
+    struct row_lists *lists = NULL;
+    (void)unused;
+    for (int64_t i = 0; i < COUNT; i++) {
+        kept[i] = keep(&lists, (int64_t[]){1, (i << 32) + 1}, sizeof i, 2);
+        assert_int_equal(kept[i]->highest, i << 32);
+    }
+    for (int64_t i = 0; i < COUNT; i++)
+        assert_ptr_equal(keep(&lists, (int64_t[]){1, (i << 32) + 1}, sizeof i, 2), kept[i]);
+    shim_free_rows(lists);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_are_shared_by_content_and_not_by_address),
+        cmocka_unit_test(a_million_distinct_rows_are_kept_and_found_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
