@@ -12,6 +12,7 @@
 
 #include "cairn.h"
 
+#include <algorithm>
 #include <array>
 #include <complex>
 #include <cstddef>
@@ -203,6 +204,9 @@ template <class T, size_t Size> struct cell<const T[Size]> : array_cell<const T,
 template <class T, size_t Size> struct cell<std::array<T, Size>> : array_cell<T, Size> {
 };
 
+template <class T> inline constexpr bool has_fixed_size = std::is_array_v<T>;
+template <class T, size_t Size> inline constexpr bool has_fixed_size<std::array<T, Size>> = true;
+
 /* The elements behind a pointer, or in a container. */
 template <class T> struct memory {
     T *data;
@@ -243,14 +247,30 @@ struct layout {
         return made;
     }
 
+    /* Sizes that spell out the container's own, as {2, 3} does for double[2][3], mean those axes.
+     */
+    void claim_inner_axes()
+    {
+        const numbers &given = sizes.numbers_;
+        const numbers own = join({cells.count}, inner_sizes);
+        if (given.size() > own.size() || !std::equal(given.begin(), given.end(), own.begin()))
+            return;
+        for (size_t axis = 1; axis < given.size(); axis++) {
+            cells.count *= given[axis];
+            pitch = inner_strides.front();
+            inner_sizes.erase(inner_sizes.begin());
+            inner_strides.erase(inner_strides.begin());
+        }
+    }
+
     /* cairn_tensor's `extents` cannot step over the rest of a struct, so all becomes strides. */
-    const char *find_strides(numbers &found) const
+    std::string find_strides(numbers &found) const
     {
         const size_t ndim = sizes.numbers_.size();
         found.assign(ndim, 0);
         for (const int64_t size : sizes.numbers_)
             if (size <= 0)
-                return nullptr; /* empty, or refused by cairn_add_tensor */
+                return {}; /* empty, or refused by cairn_add_tensor */
         int64_t count = 1;
         for (size_t i = 0; i < ndim; i++) {
             const size_t axis = flags & CAIRN_COLUMN_MAJOR ? i : ndim - 1 - i;
@@ -267,10 +287,18 @@ struct layout {
             found[axis] = count * pitch;
             count *= extent;
         }
-        return count > cells.count ? "the container is too small for the chunk" : nullptr;
+        return count > cells.count ? too_small(count) : std::string();
     }
 
-    const char *find_fault(numbers &found_strides) const
+    std::string too_small(int64_t needed) const
+    {
+        return "the container is too small for the chunk: it has " + std::to_string(cells.count) +
+               " elements, and the chunk spans " + std::to_string(needed) +
+               (inner_sizes.empty() ? ""
+                                    : "; they are arrays, so leave their axes out of the sizes");
+    }
+
+    std::string find_fault(numbers &found_strides) const
     {
         for (const axes *given : {&shape, &offsets, &halo, &extents, &strides})
             if (!given->numbers_.empty() && given->numbers_.size() != sizes.numbers_.size())
@@ -282,7 +310,7 @@ struct layout {
         if (strides.numbers_.empty())
             return find_strides(found_strides);
         found_strides = strides.numbers_;
-        return extents.numbers_.empty() ? nullptr : "give extents or strides, not both";
+        return extents.numbers_.empty() ? "" : "give extents or strides, not both";
     }
 
     static numbers join(numbers outer, const numbers &inner)
@@ -301,7 +329,7 @@ struct layout {
     void add_to(cairn_state *state, const std::string &key) const
     {
         numbers outer_strides;
-        if (const char *fault = find_fault(outer_strides)) {
+        if (const std::string fault = find_fault(outer_strides); !fault.empty()) {
             cairn_state_fail(state, CAIRN_ERR_ARGUMENT, ('"' + key + "\": " + fault).c_str());
             return;
         }
@@ -371,7 +399,11 @@ template <class Memory> auto tensor(Memory &&memory, const axes &sizes)
 {
     const auto cells = detail::borrow(std::forward<Memory>(memory));
     using cell = detail::cell<std::remove_pointer_t<decltype(cells.data)>>;
-    return basic_tensor<cell::writable>(detail::layout::of(cells.data, cells, sizes));
+    auto made = detail::layout::of(cells.data, cells, sizes);
+    /* Not for a vector, whose length could make the same call mean another shape on each rank. */
+    if constexpr (detail::has_fixed_size<std::remove_cv_t<std::remove_reference_t<Memory>>>)
+        made.claim_inner_axes();
+    return basic_tensor<cell::writable>(std::move(made));
 }
 
 /* The same for one member of each struct, as in tensor(cells, {nx, ny}, &cell::density). */

@@ -214,13 +214,32 @@ void values_come_back_without_mpi()
     EXPECT(says(failure_of([&] { context.save(state, path); }), CAIRN_ERR_ARGUMENT, "NUL"));
 }
 
+void sizes_may_spell_out_the_axes_of_an_array()
+{
+    const double matrix[2][3] = {{1, 2, 3}, {4, 5, 6}};
+    std::array<std::array<double, 3>, 2> nested{};
+    double plain[2][3] = {};
+    cairn::context context(MPI_COMM_WORLD, "sync=false");
+    cairn::const_state saved;
+    saved.add("a", cairn::tensor(matrix, {2, 3}));
+    saved.add("b", cairn::tensor(matrix));
+    context.save(saved, "matrix");
+    cairn::state loaded;
+    loaded.add("a", cairn::tensor(plain));
+    loaded.add("b", cairn::tensor(nested, {2, 3}));
+    context.load(loaded, "matrix");
+    EXPECT(plain[0][1] == 2 && plain[1][2] == 6 && nested[0][1] == 2 && nested[1][2] == 6);
+}
+
 void a_fault_on_one_rank_is_thrown_on_all()
 {
+    std::vector<std::array<double, 3>> triples(2);
     doubles six(6);
     const integers two = {0, 1};
     const auto whole = cairn::tensor(six);
     const std::pair<cairn::basic_tensor<true>, const char *> faults[] = {
-        {cairn::tensor(six, {7}), "too small"},
+        {cairn::tensor(six, {7}), "it has 6 elements, and the chunk spans 7"},
+        {cairn::tensor(triples, {2, 3}), "leave their axes out of the sizes"},
         {whole.halo({1}), "too small"},
         {whole.halo({-1}), "negative"},
         {whole.extents({5}), "too few"},
@@ -418,6 +437,7 @@ try {
     members_of_structs_are_appended_and_come_back();
     each_field_of_a_tensor_places_its_cells();
     values_come_back_without_mpi();
+    sizes_may_spell_out_the_axes_of_an_array();
     a_fault_on_one_rank_is_thrown_on_all();
     a_series_saves_when_due_and_resumes();
     destructors_are_collective_only_if_the_exception_is();
