@@ -127,6 +127,14 @@ static int print_slice(cairn_checkpoint *checkpoint, const struct slice *slice,
     return status ? complain(EXIT_FAILED, "%s", cairn_last_error()) : EXIT_DONE;
 }
 
+static bool is_empty(int ndim, const struct slice *slice)
+{
+    for (int axis = 0; axis < ndim; axis++)
+        if (slice->sizes[axis] == 0)
+            return true;
+    return false;
+}
+
 /* Its shape may be far too large to print, and has no values but these. */
 static int print_sparse(cairn_checkpoint *checkpoint, struct output *output)
 {
@@ -136,6 +144,8 @@ static int print_sparse(cairn_checkpoint *checkpoint, struct output *output)
         struct slice chunk = {0};
         if (cairn_chunk_at(checkpoint, entry, i, chunk.offsets, chunk.sizes, NULL))
             return complain(EXIT_FAILED, "%s", cairn_last_error());
+        if (is_empty(entry->ndim, &chunk))
+            continue;
         for (int axis = 0; axis < entry->ndim; axis++)
             printf("%s%" PRId64 ":%" PRId64, axis ? "," : "[", chunk.offsets[axis],
                    chunk.offsets[axis] + chunk.sizes[axis]);

@@ -52,7 +52,7 @@ test_cat_slices() {
 
 test_a_sparse_tensor_is_shown_by_its_chunks() {
     exits 0 "$cairn" ls "$plain"
-    holds out "16 B in 2 chunks, sparse"
+    holds out "16 B in 3 chunks, sparse"
     prints $'[0:1,5:7]\n0 1\n[1000000000000:1000000000001,5:7]\n100 101' "$cairn" cat "$plain" level
     prints "101" "$cairn" cat --slice 1000000000000,6 "$packed" level
     exits 1 "$cairn" cat --slice 0 "$plain" level

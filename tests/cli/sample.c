@@ -43,6 +43,12 @@ int main(int argc, char **argv)
                                      .sizes = AXES(1, 2),
                                      .data = cube[rank % 2],
                                      .flags = CAIRN_SPARSE});
+    cairn_add_tensor(state, "level",
+                     &(cairn_tensor){.dtype = CAIRN_I32,
+                                     .ndim = 2,
+                                     .shape = AXES(INT64_MAX, INT64_MAX),
+                                     .sizes = AXES(3, 0),
+                                     .flags = CAIRN_SPARSE});
     add_vector(state, "fields/reals", CAIRN_F64, 4, reals);
     add_vector(state, "fields/none", CAIRN_F32, 0, NULL);
     add_vector(state, "layers[0]/waves", CAIRN_C64, 2, waves);
