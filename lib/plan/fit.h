@@ -1,0 +1,20 @@
+/* Whether a checkpoint holds the weights of an exported program, and under which prefix. */
+#ifndef CAIRN_PLAN_FIT_H
+#define CAIRN_PLAN_FIT_H
+
+#include "cairn_program.h"
+#include "model/metadata.h"
+
+/* The start of fqns, such as "model." or "", under which most of the program's weights lie; of
+ * equals, that with the most in the right shape. The empty one wins a tie, and any other tie is
+ * CAIRN_ERR_MISMATCH. The prefix lies in `space`. */
+cairn_status fit_prefix(const struct metadata *metadata, const cairn_program *program,
+                        struct key_space *space, const char **prefix);
+/* `prefix` is the start of an fqn or of a key, with or without its last "." or "/".
+ * NULL if there is no such entry. */
+const struct entry *fit_find(const struct metadata *metadata, const char *prefix, const char *name);
+/* All of cairn_check: a NULL prefix is worked out. */
+cairn_status fit_check(const struct metadata *metadata, const cairn_program *program,
+                       const char *prefix, cairn_misfit_fn *found, void *user);
+
+#endif
