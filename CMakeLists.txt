@@ -6,6 +6,7 @@ option(BUILD_TESTING "Build the tests, which need cmocka" ON)
 option(CAIRN_BUILD_EXAMPLES "Build the examples" ON)
 option(CAIRN_WITH_LIBURING "Overlap direct I/O through liburing, if it is found" ON)
 option(CAIRN_WITH_FORTRAN "Build the Fortran module, if a compiler and MPI for it are found" ON)
+option(CAIRN_WITH_PYTORCH "Speak PyTorch's formats, if libdeflate and jansson are found" ON)
 option(CAIRN_WERROR "Make warnings errors" OFF)
 set(CAIRN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -9,7 +9,10 @@ have() {
     build-essential) command -v cc && { command -v make || command -v ninja; } ;;
     libopenmpi-dev) mpicc -E -include mpi.h -x c /dev/null ;;
     openmpi-bin) command -v mpirun ;;
-    libzstd-dev | libxxhash-dev | libsodium-dev | liburing-dev) pkg-config --exists "${1%-dev}" ;;
+    libzstd-dev | libxxhash-dev | libsodium-dev | liburing-dev | libdeflate-dev)
+        pkg-config --exists "${1%-dev}"
+        ;;
+    libjansson-dev) pkg-config --exists jansson ;;
     libhwloc-dev) pkg-config --exists hwloc ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     python3-venv) python3 -c 'import ensurepip' ;;
@@ -40,6 +43,7 @@ require_core() {
     require build-essential cmake pkg-config libopenmpi-dev openmpi-bin libzstd-dev libhwloc-dev \
         libxxhash-dev "$@"
     require liburing-dev 2>/dev/null || echo "Building without liburing, which is optional."
+    require libdeflate-dev libjansson-dev 2>/dev/null || echo "Building without PyTorch's formats."
 }
 
 # build DIRECTORY [CMAKE OPTION...]. Says nothing unless it fails.

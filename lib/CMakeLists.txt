@@ -1,28 +1,32 @@
 # Each folder uses only those that come after it here.
 add_library(cairn_objects OBJECT
-  runtime/background.c runtime/checkpoint.c runtime/context.c runtime/exchange.c runtime/inspect.c
-  runtime/load.c runtime/lowering.c runtime/operation.c runtime/replicas.c runtime/resume.c
-  runtime/rows.c runtime/rows_travel.c runtime/save.c runtime/series.c runtime/shares.c
-  runtime/survey.c runtime/verify.c
+  runtime/background.c runtime/checkpoint.c runtime/context.c runtime/copy.c runtime/exchange.c
+  runtime/inspect.c runtime/load.c runtime/lowering.c runtime/operation.c runtime/pytorch.c
+  runtime/records.c runtime/replicas.c runtime/resume.c runtime/rows.c runtime/rows_travel.c
+  runtime/save.c runtime/series.c runtime/shares.c runtime/streams.c runtime/survey.c
+  runtime/verify.c
   comm/agree.c comm/comm.c comm/team.c comm/transport.c comm/tree.c
-  format/format.c format/steps.c
-  format/native/commit.c format/native/examine.c format/native/manifest_decode.c
-  format/native/manifest_encode.c format/native/manifest_read.c format/native/names.c
-  format/native/reader.c format/native/receipts.c format/native/table.c format/native/writer.c
-  pipeline/deliver.c pipeline/digest.c pipeline/lane.c pipeline/pipeline.c pipeline/reader.c
-  pipeline/snapshot.c pipeline/tasks.c pipeline/writer.c
-  plan/blocks.c plan/box_tree.c plan/cover.c plan/duties.c plan/encode.c plan/global.c
+  format/catalog.c format/catalog_reader.c format/format.c format/steps.c
+  format/commit/commit.c format/commit/names.c format/commit/receipts.c
+  format/native/examine.c format/native/manifest_decode.c format/native/manifest_encode.c
+  format/native/manifest_read.c format/native/names.c format/native/reader.c format/native/table.c
+  format/native/writer.c
+  pipeline/deliver.c pipeline/digest.c pipeline/lane.c pipeline/pipeline.c pipeline/range.c
+  pipeline/reader.c pipeline/snapshot.c pipeline/source.c pipeline/tasks.c pipeline/wholes.c
+  pipeline/writer.c
+  plan/blocks.c plan/box_tree.c plan/cover.c plan/duties.c plan/encode.c plan/fit.c
+  plan/global.c
   plan/loads.c plan/lookups.c plan/match.c plan/merge.c plan/needs.c plan/nesting.c plan/reads.c
   plan/roster.c plan/route.c plan/schedule.c plan/settle.c plan/sharing.c plan/tiling.c
-  codec/cast.c codec/chain.c codec/folded.c codec/indexed.c codec/kernels_portable.c
+  codec/cast.c codec/chain.c codec/deflate.c codec/folded.c codec/indexed.c codec/kernels_portable.c
   codec/planes.c codec/predictor.c codec/registry.c codec/sparse.c codec/stream_zstd.c
-  codec/strided.c
+  codec/strided.c codec/twists.c
   os/clock.c os/directory.c os/file.c os/file_system.c os/helper.c os/pages.c os/random.c
   os/signals.c os/thread.c os/topology.c os/uring.c os/workers.c
   model/box.c model/dtype.c model/key.c model/metadata.c model/state.c model/storage.c
   model/tensor.c
-  base/arena.c base/buffer.c base/error.c base/hash.c base/options.c base/quantity.c base/sort.c
-  base/text.c
+  base/arena.c base/buffer.c base/error.c base/hash.c base/options.c base/spell.c base/quantity.c
+  base/sort.c base/text.c
 )
 cairn_warnings(cairn_objects)
 set_target_properties(cairn_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -36,6 +40,24 @@ target_link_libraries(cairn_objects PUBLIC
 if(CAIRN_WITH_LIBURING AND URING_FOUND)
   target_compile_definitions(cairn_objects PUBLIC CAIRN_HAVE_LIBURING)
   target_link_libraries(cairn_objects PUBLIC PkgConfig::URING)
+endif()
+
+if(CAIRN_HAVE_PYTORCH)
+  target_sources(cairn_objects PRIVATE
+    format/json.c format/commit/draft.c format/commit/solo.c
+    format/dcp/metadata_read.c format/dcp/metadata_write.c format/dcp/names.c format/dcp/reader.c
+    format/dcp/writer.c
+    format/pt2/bundle.c format/pt2/reader.c format/pt2/schema.c format/pt2/schema_expression.c
+    format/pt2/schema_fields.c format/pt2/schema_graph.c format/pt2/schema_variables.c
+    format/pt2/writer.c
+    format/safetensors/header.c format/safetensors/reader.c format/safetensors/writer.c
+    format/stream/reader.c format/stream/tree.c format/stream/writer.c
+    format/torch/archive.c format/torch/flatten.c format/torch/node.c format/torch/object.c
+    format/torch/pickle.c format/torch/pickler.c format/torch/reader.c format/torch/zip.c
+    format/torch/zipper.c
+    pipeline/ordered.c pipeline/outlet.c)
+  target_compile_definitions(cairn_objects PUBLIC CAIRN_HAVE_PYTORCH)
+  target_link_libraries(cairn_objects PUBLIC PkgConfig::DEFLATE PkgConfig::JANSSON)
 endif()
 
 # The kernels rely on the compiler to unroll and vectorise, so they are optimised in every build.
@@ -61,10 +83,11 @@ target_compile_definitions(cairn INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_options(cairn PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                     LINKER:-Bsymbolic-functions)
 set_target_properties(cairn PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
-                      PUBLIC_HEADER include/cairn.h)
+                      PUBLIC_HEADER "include/cairn.h;include/cairn_program.h")
 
-add_executable(cairn_command cli/main.c cli/arguments.c cli/ls.c cli/cat.c cli/verify.c cli/print.c
-               cli/series.c cli/slice.c)
+add_executable(cairn_command
+  cli/arguments.c cli/cat.c cli/check.c cli/compare.c cli/convert.c cli/diff.c cli/graph.c cli/ls.c
+  cli/main.c cli/pipes.c cli/print.c cli/progress.c cli/series.c cli/slice.c cli/verify.c)
 cairn_warnings(cairn_command)
 target_compile_definitions(cairn_command PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(cairn_command PRIVATE cairn m)

@@ -39,7 +39,7 @@ program wave
     call cairn_init(grid, context)
     call cairn_series_open(context, directory, series, options)
     call cairn_state_new(state)
-    call cairn_add(state, 'fields/height', height, shape=[cells, cells], start=start)
+    call cairn_add(state, 'fields/height', height, shape=[cells, cells], start=start, halo=1)
     call cairn_add(state, 'fields/velocity', velocity, shape=[cells, cells], start=start)
     call cairn_set(state, 'model/courant', courant)
 

@@ -91,6 +91,12 @@ static inline void buffer_put_u64(struct buffer *buffer, uint64_t value)
     buffer_put(buffer, &value, sizeof value);
 }
 
+/* The lowest `size` bytes, lowest first. */
+static inline void buffer_put_unsigned(struct buffer *buffer, uint64_t value, size_t size)
+{
+    buffer_put(buffer, &value, size);
+}
+
 /* The size as a varint, then the bytes. */
 static inline void buffer_put_string(struct buffer *buffer, const void *data, size_t size)
 {

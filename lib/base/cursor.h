@@ -69,13 +69,19 @@ static inline size_t cursor_count(struct cursor *cursor, size_t size)
     return count <= cursor->left / size ? count : (size_t)cursor_fail(cursor);
 }
 
+/* Little-endian, of 1 to 8 bytes. */
+static inline uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
+{
+    uint64_t value = 0;
+    if (cursor->left < size)
+        return (uint64_t)cursor_fail(cursor);
+    memcpy(&value, cursor_bytes(cursor, size), size);
+    return value;
+}
+
 static inline uint64_t cursor_u64(struct cursor *cursor)
 {
-    uint64_t value;
-    if (cursor->left < sizeof value)
-        return (uint64_t)cursor_fail(cursor);
-    memcpy(&value, cursor_bytes(cursor, sizeof value), sizeof value);
-    return value;
+    return cursor_unsigned(cursor, sizeof(uint64_t));
 }
 
 static inline struct span cursor_string(struct cursor *cursor)

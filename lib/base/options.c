@@ -15,7 +15,7 @@ struct word {
 struct option {
     const char *name;
     size_t offset;
-    struct word words[4];
+    struct word words[6];
     /* For a value that is none of the words, with its description. */
     bool (*parse)(struct span value, const struct option *option, void *field);
     const char *form;
@@ -76,12 +76,12 @@ static bool parse_signals(struct span text, const struct option *option, void *f
     return store(set, option, field);
 }
 
-/* The registry checks the descriptors themselves. */
-static bool parse_descriptors(struct span text, const struct option *option, void *field)
+/* Whoever uses the text checks it. */
+static bool parse_text(struct span text, const struct option *option, void *field)
 {
     if ((int64_t)text.size > option->most)
         return false;
-    memset(field, 0, EXTENSIONS_SIZE);
+    memset(field, 0, (size_t)option->most + 1);
     if (!span_alike(text, span_of("none")))
         memcpy(field, text.text, text.size);
     return true;
@@ -93,13 +93,21 @@ static bool parse_descriptors(struct span text, const struct option *option, voi
 #define STEPS parse_integer, "a count of steps", 0, INT64_MAX
 
 static const struct option known_options[] = {
-    {FIELD(format), .words = {{"native", 0}}},
+    {FIELD(format), .words = {{"native", FORMAT_NATIVE},
+                              {"dcp", FORMAT_DCP},
+                              {"safetensors", FORMAT_SAFETENSORS},
+                              {"stream", FORMAT_STREAM},
+                              {"pt2", FORMAT_PT2}}},
     {FIELD(compression), .words = {{"none", COMPRESSION_NONE}, {"zstd", COMPRESSION_ZSTD}}},
     {FIELD(level), .parse = parse_integer, "a number from -7 to 22", -7, 22},
-    {FIELD(extensions), .parse = parse_descriptors,
+    {FIELD(extensions), .parse = parse_text,
      "none, or descriptors joined by + in at most 511 bytes", 0, EXTENSIONS_SIZE - 1},
     {FIELD(files), .words = {{"auto", FILES_AUTO}, {"rank", FILES_RANK}, {"node", 1}},
      parse_integer, "a count for each node", 1, INT32_MAX},
+    {FIELD(shards), .words = {{"none", SHARDS_NONE}, {"rank", SHARDS_RANK}}, parse_size,
+     "a size, such as 5GB", 1, INT64_MAX},
+    {FIELD(program), .parse = parse_text, "a path of at most 1,023 bytes", 0, PROGRAM_SIZE - 1},
+    {FIELD(prefix), .parse = parse_text, "a key of at most 255 bytes", 0, PREFIX_SIZE - 1},
     {FIELD(threads), .words = {{"auto", THREADS_AUTO}}, parse_integer, "a count from 0 to 256", 0,
      THREADS_MAX},
     {FIELD(buffer), .parse = parse_size, "a size from 64KiB to 1TiB, such as 64MiB", 64 * KIB,

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+enum { FORMAT_NATIVE, FORMAT_DCP, FORMAT_SAFETENSORS, FORMAT_STREAM, FORMAT_PT2, FORMAT_TORCH };
+enum { SHARDS_NONE = 0, SHARDS_RANK = -1 };
 enum { COMPRESSION_NONE, COMPRESSION_ZSTD };
 enum { FILES_AUTO = 0, FILES_RANK = -1 };
 enum { THREADS_AUTO = -1, THREADS_MAX = 256 };
@@ -11,7 +13,7 @@ enum { IO_AUTO, IO_DIRECT, IO_BUFFERED };
 enum { REPLICAS_CHECK, REPLICAS_TRUST };
 enum { KEYS_ERROR, KEYS_IGNORE };
 enum { LOG_OFF, LOG_SUMMARY, LOG_DEBUG };
-enum { EXTENSIONS_SIZE = 512 };
+enum { EXTENSIONS_SIZE = 512, PROGRAM_SIZE = 1024, PREFIX_SIZE = 256 };
 enum { TIME_AUTO = -1, TIME_NONE = -2 };
 enum { RESUME_NONE = -1 };
 
@@ -34,6 +36,9 @@ struct options {
     int64_t cast;
     int64_t log;
     char extensions[EXTENSIONS_SIZE]; /* descriptors joined by "+" */
+    int64_t shards;                   /* the bytes of each, or SHARDS_NONE or SHARDS_RANK */
+    char program[PROGRAM_SIZE];
+    char prefix[PREFIX_SIZE];
 
     /* For a series. Times are in microseconds, and a count of steps is 0 for none. */
     int64_t keep;

@@ -106,3 +106,44 @@ void text_append(char *text, size_t capacity, const char *format, ...)
     vsnprintf(text + used, capacity - used, format, arguments);
     va_end(arguments);
 }
+
+bool span_strip_start(struct span *span, const char *text)
+{
+    const size_t size = strlen(text);
+    if (span->size < size || !span_is((struct span){span->text, size}, text))
+        return false;
+    *span = (struct span){span->text + size, span->size - size};
+    return true;
+}
+
+bool span_strip_end(struct span *span, const char *text)
+{
+    const size_t size = strlen(text);
+    if (span->size < size || !span_is((struct span){span->text + span->size - size, size}, text))
+        return false;
+    span->size -= size;
+    return true;
+}
+
+bool span_is_utf8(struct span span)
+{
+    for (size_t at = 0, size; at < span.size; at += size)
+        if (!(size = text_character(span.text + at, span.size - at)))
+            return false;
+    return true;
+}
+
+bool text_is_surrogate(const char *text, size_t size)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    return size >= 3 && bytes[0] == 0xed && bytes[1] >> 5 == 5 && bytes[2] >> 6 == 2;
+}
+
+bool span_is_python(struct span span)
+{
+    for (size_t at = 0, size; at < span.size; at += size ? size : 3)
+        if (!(size = text_character(span.text + at, span.size - at)) &&
+            !text_is_surrogate(span.text + at, span.size - at))
+            return false;
+    return true;
+}

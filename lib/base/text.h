@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* A piece of a longer text. Print it with "%.*s" and SPAN_PRINT. */
 struct span {
@@ -20,6 +21,24 @@ struct span span_trim(struct span span);
 struct span span_cut(struct span *rest, char separator);
 /* Equal but for the case of ASCII letters. */
 bool span_alike(struct span a, struct span b);
+
+static inline bool span_equal(struct span a, struct span b)
+{
+    return a.size == b.size && (a.size == 0 || !memcmp(a.text, b.text, a.size));
+}
+
+static inline bool span_is(struct span span, const char *text)
+{
+    return span_equal(span, (struct span){text, strlen(text)});
+}
+
+/* Take the text off one end of the span, if it is there. */
+bool span_strip_start(struct span *span, const char *text);
+bool span_strip_end(struct span *span, const char *text);
+bool span_is_utf8(struct span span);
+/* The same, but for the lone surrogates that Python's strings may have. */
+bool span_is_python(struct span span);
+bool text_is_surrogate(const char *text, size_t size);
 
 /* The bytes of the UTF-8 character that starts `text`, or 0 if it is malformed. */
 size_t text_character(const char *text, size_t size);

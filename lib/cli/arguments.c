@@ -6,9 +6,12 @@ static const struct {
     const char *name;
     enum flag flag;
 } flags[] = {
-    {"--json", FLAG_JSON},       {"--chunks", FLAG_CHUNKS}, {"--raw", FLAG_RAW},
-    {"--npy", FLAG_NPY},         {"--slice", FLAG_SLICE},   {"-o", FLAG_OPTIONS},
+    {"--json", FLAG_JSON},       {"--chunks", FLAG_CHUNKS},
+    {"--raw", FLAG_RAW},         {"--npy", FLAG_NPY},
+    {"--slice", FLAG_SLICE},     {"-o", FLAG_OPTIONS},
     {"--options", FLAG_OPTIONS}, {"--alone", FLAG_ALONE},
+    {"--graph", FLAG_GRAPH},     {"--tolerance", FLAG_TOLERANCE},
+    {"--prefix", FLAG_PREFIX},
 };
 
 static int misuse(const struct invocation *invocation, const char *problem, const char *word)
@@ -34,16 +37,19 @@ static int take_flag(int count, char **words, int *at, struct invocation *invoca
     const char *word = words[*at];
     const unsigned flag = find_flag(invocation->command, word);
     const char *value = strchr(word, '=');
-    if (!flag || (value && flag != FLAG_SLICE && flag != FLAG_OPTIONS))
+    const bool takes_value = flag & (FLAG_SLICE | FLAG_TOLERANCE | FLAG_PREFIX | FLAG_OPTIONS);
+    if (!flag || (value && !takes_value))
         return misuse(invocation, "unknown flag ", word);
     invocation->flags |= flag;
-    if (flag != FLAG_SLICE && flag != FLAG_OPTIONS)
+    if (!takes_value)
         return EXIT_DONE;
     if (!value && *at + 1 == count)
         return misuse(invocation, "a value must follow ", word);
     value = value ? value + 1 : words[++*at];
-    if (flag == FLAG_SLICE) {
-        invocation->slice = value;
+    if (flag != FLAG_OPTIONS) {
+        *(flag == FLAG_SLICE    ? &invocation->slice
+          : flag == FLAG_PREFIX ? &invocation->prefix
+                                : &invocation->tolerance) = value;
         return EXIT_DONE;
     }
     const size_t used = strlen(invocation->options);
@@ -55,7 +61,7 @@ static int take_flag(int count, char **words, int *at, struct invocation *invoca
 
 int arguments_parse(int count, char **words, struct invocation *invocation)
 {
-    const bool takes_key = invocation->command->takes_key;
+    const char *const *operands = invocation->command->operands;
     bool flags_ended = false;
     int outcome = EXIT_DONE;
     for (int at = 0; !outcome && at < count && !invocation->help; at++) {
@@ -68,15 +74,17 @@ int arguments_parse(int count, char **words, struct invocation *invocation)
             outcome = take_flag(count, words, &at, invocation);
         else if (!invocation->path)
             invocation->path = word;
-        else if (takes_key && !invocation->key)
-            invocation->key = word;
+        else if (operands[1] && !invocation->second)
+            invocation->second = word;
         else
             outcome = misuse(invocation, "one argument too many: ", word);
     }
     if (outcome || invocation->help)
         return outcome;
-    if (!invocation->path || (takes_key && !invocation->key))
-        return misuse(invocation, "missing ", invocation->path ? "KEY" : "PATH");
+    if (!invocation->path || (operands[1] && !invocation->second))
+        return misuse(invocation, "missing ", operands[invocation->path != NULL]);
+    if ((invocation->flags & FLAG_GRAPH) && (invocation->flags & (FLAG_JSON | FLAG_CHUNKS)))
+        return misuse(invocation, "--graph goes without --json and --chunks", "");
     if ((invocation->flags & FLAG_RAW) && (invocation->flags & FLAG_NPY))
         return misuse(invocation, "choose one of --raw and --npy", "");
     return EXIT_DONE;

@@ -81,58 +81,34 @@ static void print_piece(struct output *output, const char *data, int64_t cells)
     }
 }
 
-/* Moves the piece on, as an odometer whose wheels turn by `steps`. False after the last. */
-static bool advance(int ndim, const struct slice *slice, const int64_t *steps, struct slice *piece)
-{
-    for (int axis = ndim - 1; axis >= 0; axis--) {
-        piece->offsets[axis] += steps[axis];
-        const int64_t left = slice->offsets[axis] + slice->sizes[axis] - piece->offsets[axis];
-        piece->sizes[axis] = left > 0 && left < steps[axis] ? left : steps[axis];
-        if (left > 0)
-            return true;
-        piece->offsets[axis] = slice->offsets[axis];
-    }
-    return false;
-}
-
 static int print_slice(cairn_checkpoint *checkpoint, const struct slice *slice,
                        struct output *output)
 {
-    const cairn_entry *entry = output->entry;
-    struct slice piece = *slice;
-    int64_t steps[MAX_AXES];
-    int64_t bytes = (int64_t)cairn_dtype_size(entry->dtype);
-    bool whole = true; /* the piece is, on all axes so far */
-    for (int axis = entry->ndim - 1; axis >= 0; axis--) {
-        if (slice->sizes[axis] == 0)
-            return EXIT_DONE;
-        const int64_t most = whole ? PIECE_BYTES / bytes : 1;
-        piece.sizes[axis] = steps[axis] = slice->sizes[axis] < most ? slice->sizes[axis] : most;
-        whole = whole && steps[axis] == slice->sizes[axis];
-        bytes *= steps[axis];
-    }
-    char *data = malloc((size_t)bytes);
+    struct pieces pieces = pieces_first(output->entry, slice, PIECE_BYTES);
+    char *data = malloc((size_t)pieces.cells * cairn_dtype_size(output->entry->dtype) + 1);
+    cairn_status status = CAIRN_OK;
     if (!data)
         return complain(EXIT_FAILED, "out of memory");
-    cairn_status status;
-    do {
-        int64_t cells = 1;
-        for (int axis = 0; axis < entry->ndim; axis++)
-            cells *= piece.sizes[axis];
-        status = slice_read(checkpoint, entry, &piece, data);
-        if (!status)
-            print_piece(output, data, cells);
-    } while (!status && !ferror(stdout) && advance(entry->ndim, slice, steps, &piece));
+    for (; !status && pieces.cells > 0 && !ferror(stdout); pieces_next(&pieces))
+        if (!(status = slice_read(checkpoint, output->entry, &pieces.piece, data)))
+            print_piece(output, data, pieces.cells);
     free(data);
     return status ? complain(EXIT_FAILED, "%s", cairn_last_error()) : EXIT_DONE;
 }
 
-static bool is_empty(int ndim, const struct slice *slice)
+static int print_object(cairn_checkpoint *checkpoint, const cairn_entry *entry)
 {
-    for (int axis = 0; axis < ndim; axis++)
-        if (slice->sizes[axis] == 0)
-            return true;
-    return false;
+    const char *type;
+    const char *json;
+    if (cairn_get_object(checkpoint, entry->key, &type, &json))
+        return complain(EXIT_FAILED, "%s", cairn_last_error());
+    if (!json)
+        return complain(
+            EXIT_FAILED,
+            "\"%s\" is a Python %s that is not plain data; --raw gives it as a file for torch.load",
+            entry->key, type);
+    puts(json);
+    return EXIT_DONE;
 }
 
 /* Its shape may be far too large to print, and has no values but these. */
@@ -144,7 +120,7 @@ static int print_sparse(cairn_checkpoint *checkpoint, struct output *output)
         struct slice chunk = {0};
         if (cairn_chunk_at(checkpoint, entry, i, chunk.offsets, chunk.sizes, NULL))
             return complain(EXIT_FAILED, "%s", cairn_last_error());
-        if (is_empty(entry->ndim, &chunk))
+        if (pieces_first(entry, &chunk, PIECE_BYTES).cells == 0)
             continue;
         for (int axis = 0; axis < entry->ndim; axis++)
             printf("%s%" PRId64 ":%" PRId64, axis ? "," : "[", chunk.offsets[axis],
@@ -159,7 +135,7 @@ static int print_sparse(cairn_checkpoint *checkpoint, struct output *output)
 
 static int run_cat(const struct invocation *invocation, cairn_checkpoint *checkpoint)
 {
-    const cairn_entry *entry = cairn_find(checkpoint, invocation->key);
+    const cairn_entry *entry = cairn_find(checkpoint, invocation->second);
     struct output output = {entry, invocation->flags, 1, 0};
     struct slice slice;
     if (!entry)
@@ -170,6 +146,8 @@ static int run_cat(const struct invocation *invocation, cairn_checkpoint *checkp
     const bool binary = invocation->flags & (FLAG_RAW | FLAG_NPY);
     if (binary && isatty(STDOUT_FILENO))
         return complain(EXIT_USAGE, "this output is binary; send it to a file or a pipe");
+    if (entry->kind == CAIRN_KIND_OBJECT && !binary)
+        return print_object(checkpoint, entry);
     if (entry->flags & CAIRN_SPARSE && !binary && !invocation->slice)
         return print_sparse(checkpoint, &output);
     for (int axis = 0; axis < entry->ndim; axis++)
@@ -194,6 +172,6 @@ const struct command cat_command = {
         "  --npy      a NumPy file; floats that NumPy lacks are widened to float32\n\n"
         "Example: cairn cat --slice 32,:,: --npy run/checkpoint fields/u > plane.npy\n",
     .flags = FLAG_SLICE | FLAG_RAW | FLAG_NPY,
-    .takes_key = true,
+    .operands = {"PATH", "KEY"},
     .run = run_cat,
 };

@@ -1,4 +1,5 @@
 #include "cli.h"
+#include "graph.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -44,7 +45,9 @@ static cairn_status print_chunks(const struct listing *listing, const cairn_entr
         print_numbers(entry->ndim, offsets);
         fputs(json ? ", \"sizes\": " : "  sizes ", stdout);
         print_numbers(entry->ndim, sizes);
-        printf(json ? ", \"rank\": %d}" : "  rank %d\n", rank);
+        if (json || rank >= 0)
+            printf(json ? ", \"rank\": %d}" : "  rank %d", rank);
+        fputs(json ? "" : "\n", stdout);
     }
     return CAIRN_OK;
 }
@@ -93,6 +96,36 @@ static void print_branches(struct listing *listing, const cairn_entry *entry)
     listing->previous = entry;
 }
 
+/* Returns what to put after it. */
+static const char *print_start(const char *text, size_t size)
+{
+    size_t shown = size < LONGEST_SHOWN ? size : LONGEST_SHOWN;
+    while (shown > 0 && (text[shown] & 0xc0) == 0x80)
+        shown--;
+    print_text(stdout, text, shown);
+    return shown < size ? "..." : "";
+}
+
+/* `*type` is "object" if it takes more than this command has to read it. */
+static cairn_status fetch_object(const struct listing *listing, const cairn_entry *entry,
+                                 const char **type, const char **json)
+{
+    *type = "object";
+    *json = NULL;
+    const cairn_status status = cairn_get_object(listing->checkpoint, entry->key, type, json);
+    return status == CAIRN_ERR_UNSUPPORTED || status == CAIRN_ERR_LIMIT ? CAIRN_OK : status;
+}
+
+static cairn_status print_object(const struct listing *listing, const cairn_entry *entry)
+{
+    const char *type;
+    const char *json;
+    cairn_status status = fetch_object(listing, entry, &type, &json);
+    printf("%s  ", print_start(type, strlen(type)));
+    puts(json ? print_start(json, strlen(json)) : size_text(entry->bytes).text);
+    return status;
+}
+
 static cairn_status print_value(const struct listing *listing, const cairn_entry *entry)
 {
     const bool shown = entry->kind == CAIRN_KIND_SCALAR || entry->kind == CAIRN_KIND_STRING;
@@ -106,12 +139,8 @@ static cairn_status print_value(const struct listing *listing, const cairn_entry
     } else if (entry->kind == CAIRN_KIND_SCALAR) {
         print_element(entry->dtype, value);
     } else {
-        size_t size = entry->bytes < LONGEST_SHOWN ? (size_t)entry->bytes : LONGEST_SHOWN;
-        while (size > 0 && (value[size] & 0xc0) == 0x80)
-            size--;
         putchar('"');
-        print_text(stdout, value, size);
-        fputs(size < (size_t)entry->bytes ? "\"..." : "\"", stdout);
+        printf("\"%s", print_start(value, (size_t)entry->bytes));
     }
     putchar('\n');
     free(value);
@@ -123,7 +152,7 @@ static cairn_status print_entry(const cairn_entry *entry, void *user)
     struct listing *listing = user;
     print_branches(listing, entry);
     if (entry->kind != CAIRN_KIND_TENSOR)
-        return print_value(listing, entry);
+        return (entry->kind == CAIRN_KIND_OBJECT ? print_object : print_value)(listing, entry);
     fputs(cairn_dtype_name(entry->dtype), stdout);
     print_numbers(entry->ndim, entry->shape);
     fputs("  ", stdout);
@@ -138,8 +167,10 @@ static cairn_status print_tree(struct listing *listing, const char *path)
 {
     const cairn_summary *summary = cairn_describe(listing->checkpoint);
     print_text(stdout, path, strlen(path));
-    printf(": %s checkpoint from %d rank%s, ", summary->format, summary->ranks,
-           summary->ranks == 1 ? "" : "s");
+    printf(": %s checkpoint", summary->format);
+    if (summary->ranks > 0)
+        printf(" from %d rank%s", summary->ranks, summary->ranks == 1 ? "" : "s");
+    fputs(", ", stdout);
     print_size(summary->bytes);
     fputs(" stored as ", stdout);
     print_size(summary->stored_bytes);
@@ -196,7 +227,14 @@ static cairn_status print_json_entry(const cairn_entry *entry, void *user)
     /* JSON has no pairs of numbers, so a complex scalar is listed as a tensor with no axes. */
     const bool is_tensor =
         entry->kind == CAIRN_KIND_TENSOR || cairn_dtype_decode(entry->dtype, zero, numbers) == 2;
-    cairn_status status = is_tensor ? CAIRN_OK : fetch(listing, entry, &value);
+    const char *type = entry->kind == CAIRN_KIND_SCALAR   ? cairn_dtype_name(entry->dtype)
+                       : entry->kind == CAIRN_KIND_STRING ? "str"
+                                                          : "bytes";
+    const char *json = NULL;
+    cairn_status status = is_tensor ? CAIRN_OK
+                          : entry->kind == CAIRN_KIND_OBJECT
+                              ? fetch_object(listing, entry, &type, &json)
+                              : fetch(listing, entry, &value);
     if (status)
         return status;
     fputs(listing->previous ? ",\n  " : "\n  ", stdout);
@@ -211,11 +249,11 @@ static cairn_status print_json_entry(const cairn_entry *entry, void *user)
     } else if (value) {
         fputs(", \"kind\": \"value\", \"value\": ", stdout);
         print_json_value(entry, value);
+    } else if (json) {
+        printf(", \"kind\": \"value\", \"value\": %s", json);
     } else {
-        printf(", \"kind\": \"opaque\", \"type\": \"%s\"",
-               entry->kind == CAIRN_KIND_SCALAR   ? cairn_dtype_name(entry->dtype)
-               : entry->kind == CAIRN_KIND_STRING ? "str"
-                                                  : "bytes");
+        fputs(", \"kind\": \"opaque\", \"type\": ", stdout);
+        print_json_string(type, strlen(type));
     }
     if (is_tensor && listing->chunks) {
         fputs(", \"chunks\": [", stdout);
@@ -238,8 +276,12 @@ static cairn_status print_json(struct listing *listing)
 static int run_ls(const struct invocation *invocation, cairn_checkpoint *checkpoint)
 {
     struct listing listing = {checkpoint, invocation->flags & FLAG_CHUNKS, 0, NULL};
-    cairn_status status = invocation->flags & FLAG_JSON ? print_json(&listing)
-                                                        : print_tree(&listing, invocation->path);
+    const cairn_program *program = NULL;
+    cairn_status status = invocation->flags & FLAG_GRAPH  ? cairn_get_program(checkpoint, &program)
+                          : invocation->flags & FLAG_JSON ? print_json(&listing)
+                                                          : print_tree(&listing, invocation->path);
+    if (program)
+        graph_print(program);
     if (status)
         return complain(EXIT_FAILED, "%s",
                         status == CAIRN_ERR_MEMORY ? "out of memory" : cairn_last_error());
@@ -248,12 +290,14 @@ static int run_ls(const struct invocation *invocation, cairn_checkpoint *checkpo
 
 const struct command ls_command = {
     .name = "ls",
-    .synopsis = "[--json] [--chunks] PATH",
+    .synopsis = "[--json] [--chunks] [--graph] PATH",
     .help = "Lists a checkpoint's keys as a tree, with their types, shapes, sizes and values.\n"
             "For a series, lists its steps, with their sizes, dates and conditions.\n\n"
             "  --json    the same as JSON, for programs\n"
-            "  --chunks  also each tensor's chunks, and the rank that held each\n",
-    .flags = FLAG_JSON | FLAG_CHUNKS,
+            "  --chunks  also each tensor's chunks, and the rank that held each\n"
+            "  --graph   the program of an archive of torch.export\n",
+    .flags = FLAG_JSON | FLAG_CHUNKS | FLAG_GRAPH,
+    .operands = {"PATH"},
     .run = run_ls,
     .run_series = ls_series,
 };

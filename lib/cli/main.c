@@ -5,18 +5,23 @@
 #include <string.h>
 #include <strings.h>
 
-static const struct command *const commands[] = {&ls_command, &cat_command, &verify_command, NULL};
+static const struct command *const commands[] = {&ls_command,   &cat_command,     &verify_command,
+                                                 &diff_command, &convert_command, &check_command,
+                                                 NULL};
 
 static void print_help(FILE *out)
 {
-    fprintf(out, "cairn looks into the checkpoints of MPI programs.\n\nUsage:\n");
+    fprintf(out, "cairn looks into the checkpoints of MPI programs and of PyTorch.\n\nUsage:\n");
     for (const struct command *const *command = commands; *command; command++)
         fprintf(out, "  cairn %s %s\n", (*command)->name, (*command)->synopsis);
-    fprintf(out, "  cairn --help | --version | COMMAND --help\n\n"
-                 "Each command takes the library's options as -o name=value,name=value.\n"
-                 "Under mpirun or srun, rank 0 prints and all share the work of verify;\n"
-                 "with --alone, each copy works by itself.\n"
-                 "Exit status: 0 done, 1 damaged or failed, 2 wrong usage.\n");
+    fprintf(out,
+            "  cairn --help | --version | COMMAND --help\n\n"
+            "Each command takes the library's options as -o name=value,name=value.\n"
+            "A path is a native or DCP directory; a file of torch.save, safetensors, a stream or\n"
+            "torch.export; or - for a stream on standard input or output.\n"
+            "Under mpirun or srun, rank 0 prints and all share the work of verify, diff and\n"
+            "convert; with --alone, each copy works by itself.\n"
+            "Exit status: 0 done, 1 damaged, different or failed, 2 wrong usage.\n");
 }
 
 /* What the launcher says, which is known without starting MPI: the first variable that is set. */
@@ -58,11 +63,8 @@ static int run(struct invocation *invocation, bool parallel)
         parallel ? cairn_init(MPI_COMM_WORLD, invocation->options, &invocation->context)
                  : cairn_init_serial(invocation->options, &invocation->context);
     int outcome = status == CAIRN_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
-    /* The commands read key by key, whatever CAIRN_OPTIONS says of a program's loads. */
-    char options[sizeof invocation->options + 16];
-    snprintf(options, sizeof options, "%sunused=ignore", invocation->options);
     if (!status)
-        status = cairn_open(invocation->context, invocation->path, options, &checkpoint);
+        status = input_open(invocation, invocation->path, &checkpoint);
     if (!status)
         outcome = invocation->command->run(invocation, checkpoint);
     else if (status == CAIRN_ERR_NOT_FOUND)
@@ -78,14 +80,16 @@ static int launch(struct invocation *invocation)
 {
     if (invocation->flags & FLAG_ALONE)
         invocation->speaks = true;
-    if (!invocation->command->parallel || (invocation->flags & FLAG_ALONE) ||
+    const bool has_pipe =
+        !strcmp(invocation->path, "-") || (invocation->second && !strcmp(invocation->second, "-"));
+    if (!invocation->command->parallel || has_pipe || (invocation->flags & FLAG_ALONE) ||
         launcher_number("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", 1) <= 1)
         return invocation->speaks ? run(invocation, false) : EXIT_DONE;
-    int rank;
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    invocation->speaks = rank == 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &invocation->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &invocation->ranks);
+    invocation->speaks = invocation->rank == 0;
     int outcome = run(invocation, true);
     fflush(stdout);
     MPI_Finalize();
@@ -109,8 +113,10 @@ static int dispatch(int count, char **words, struct invocation *invocation)
         if (!strcasecmp(words[invocation->help && count > 1], (*command)->name))
             invocation->command = *command;
     if (!invocation->command && !invocation->help)
-        return complain(EXIT_USAGE, "unknown command \"%s\"; the commands are ls, cat and verify",
-                        words[0]);
+        return complain(
+            EXIT_USAGE,
+            "unknown command \"%s\"; the commands are ls, cat, verify, diff, convert and check",
+            words[0]);
 
     int outcome = invocation->help ? EXIT_DONE : arguments_parse(count - 1, words + 1, invocation);
     const struct command *command = invocation->command;
@@ -126,6 +132,7 @@ static int dispatch(int count, char **words, struct invocation *invocation)
 int main(int argc, char **argv)
 {
     struct invocation invocation = {
+        .ranks = 1,
         .speaks = launcher_number("OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", 0) == 0};
     int outcome = dispatch(argc - 1, argv + 1, &invocation);
     if (fflush(stdout) || ferror(stdout))

@@ -86,3 +86,35 @@ cairn_status slice_read(cairn_checkpoint *checkpoint, const cairn_entry *entry,
     cairn_state_free(state);
     return status;
 }
+
+struct pieces pieces_first(const cairn_entry *entry, const struct slice *slice, int64_t bytes)
+{
+    struct pieces pieces = {entry->ndim, *slice, .piece = *slice, 1};
+    const int64_t most_cells = bytes / (int64_t)cairn_dtype_size(entry->dtype);
+    bool whole = true; /* the piece is, on all axes so far */
+    for (int axis = entry->ndim - 1; axis >= 0 && pieces.cells > 0; axis--) {
+        const int64_t most = whole ? most_cells / pieces.cells : 1;
+        pieces.piece.sizes[axis] = pieces.steps[axis] =
+            slice->sizes[axis] < most ? slice->sizes[axis] : most;
+        whole = whole && pieces.steps[axis] == slice->sizes[axis];
+        pieces.cells *= pieces.steps[axis];
+    }
+    return pieces;
+}
+
+void pieces_next(struct pieces *pieces)
+{
+    struct slice *piece = &pieces->piece;
+    bool more = false;
+    for (int axis = pieces->ndim - 1; !more && axis >= 0; axis--) {
+        const int64_t step = pieces->steps[axis];
+        const int64_t left =
+            pieces->whole.offsets[axis] + pieces->whole.sizes[axis] - piece->offsets[axis] - step;
+        more = left > 0;
+        piece->offsets[axis] = more ? piece->offsets[axis] + step : pieces->whole.offsets[axis];
+        piece->sizes[axis] = more && left < step ? left : step;
+    }
+    pieces->cells = more;
+    for (int axis = 0; axis < pieces->ndim; axis++)
+        pieces->cells *= piece->sizes[axis];
+}

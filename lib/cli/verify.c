@@ -49,6 +49,7 @@ const struct command verify_command = {
     .help = "Checks every byte of a checkpoint, and names each damaged file and key.\n"
             "For a series, checks each step that a resume could use.\n\n"
             "Example: mpirun -n 16 cairn verify run/checkpoint\n",
+    .operands = {"PATH"},
     .parallel = true,
     .run = run_verify,
     .run_series = verify_series,

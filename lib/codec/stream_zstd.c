@@ -85,3 +85,21 @@ cairn_status stream_zstd_decode(void *user, const char *version, cairn_read_fn *
         ZSTD_DCtx_setParameter(decoder, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
     return run(NULL, decoder, read, source, write, sink);
 }
+
+cairn_status stream_zstd_put_frame(void **encoder, int level, struct span plain, struct buffer *out)
+{
+    const size_t bound = ZSTD_compressBound(plain.size);
+    void *room = buffer_room(out, bound);
+    if (!room || (!*encoder && !(*encoder = ZSTD_createCCtx())))
+        return error_memory();
+    const size_t size = ZSTD_compressCCtx(*encoder, room, bound, plain.text, plain.size, level);
+    if (ZSTD_isError(size))
+        return error_set(CAIRN_ERR_MEMORY, "zstd: %s", ZSTD_getErrorName(size));
+    out->size += size;
+    return CAIRN_OK;
+}
+
+void stream_zstd_free_encoder(void *encoder)
+{
+    ZSTD_freeCCtx(encoder);
+}

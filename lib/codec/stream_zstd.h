@@ -2,7 +2,10 @@
 #ifndef CAIRN_CODEC_STREAM_ZSTD_H
 #define CAIRN_CODEC_STREAM_ZSTD_H
 
-#include "cairn.h"
+#include "base/buffer.h"
+#include "base/text.h"
+
+#define STREAM_ZSTD "stream.zstd/1"
 
 #define STREAM_ZSTD_NAME "stream.zstd"
 #define STREAM_ZSTD_VERSION "1"
@@ -10,5 +13,10 @@
 /* `user` points to the level, an int. */
 cairn_transform_fn stream_zstd_encode;
 cairn_transform_fn stream_zstd_decode;
+
+/* Appends one whole frame. `*encoder` starts as NULL, and is kept for the next. */
+cairn_status stream_zstd_put_frame(void **encoder, int level, struct span plain,
+                                   struct buffer *out);
+void stream_zstd_free_encoder(void *encoder);
 
 #endif

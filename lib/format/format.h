@@ -3,6 +3,8 @@
 #ifndef CAIRN_FORMAT_FORMAT_H
 #define CAIRN_FORMAT_FORMAT_H
 
+#include "os/directory.h"
+#include "pipeline/source.h"
 #include "pipeline/writer.h"
 #include "plan/reads.h"
 
@@ -11,6 +13,11 @@ struct format_reader {
     struct metadata metadata;
     cairn_summary summary;
     int64_t bytes_read; /* of data files, to locate chunks */
+    /* The rest is zero in the native format. */
+    struct sources *sources;
+    struct source *stream; /* if that is what it reads */
+    struct range program;  /* the JSON of an exported program */
+    uint32_t program_crc;
 };
 
 /* What a path holds, as a series asks it. */
@@ -25,7 +32,8 @@ enum removal { REMOVE_UNFINISHED, REMOVE_ANY };
 
 struct reader_methods {
     /* Rank 0. Tells whether a save there has committed, and with `closely` whether its metadata is
-     * sound and its files are whole. CAIRN_ERR_NOT_FOUND if the path is none of its own. */
+     * sound and its files are whole. CAIRN_ERR_NOT_FOUND if the path is none of its own. NULL for a
+     * format that no series has. */
     cairn_status (*examine)(file_system *files, const char *path, bool closely,
                             struct format_findings *findings);
     /* Rank 0. Gives what all ranks need to open the checkpoint, or CAIRN_ERR_NOT_FOUND if it does
@@ -36,11 +44,15 @@ struct reader_methods {
                          struct format_reader **reader);
     /* Any rank, on demand. */
     locate_fn *locate;
-    /* Checks one share of the format's own bytes that no chunk leads to. */
+    /* Checks one share of the format's own bytes that no chunk leads to. May be NULL. */
     cairn_status (*audit)(struct format_reader *reader, int share, int shares);
     /* Whether the path has ceased to hold the checkpoint that was opened. */
     bool (*replaced)(struct format_reader *reader);
     void (*close)(struct format_reader *reader);
+    /* As `describe`, for what a function gives; the reader's sources then need the function too.
+     * NULL for a format that has to seek. */
+    cairn_status (*describe_stream)(file_system *files, cairn_read_fn *read, void *source,
+                                    struct buffer *description);
 };
 
 /* One rank's part in one save. */
@@ -56,11 +68,18 @@ struct format_save {
     int file_number;
     int file_sharers;
     struct file_marks *marks;
+    struct metadata *metadata; /* on rank 0 */
+    struct feed *feed;         /* or NULL */
+    cairn_write_fn *write;     /* in place of the path, for a stream */
+    void *sink;
+    struct buffer *layout; /* what `prepare` puts here, `create` has on every rank */
 };
 
 struct format_writer;
 
 struct writer_methods {
+    bool is_alone;   /* rank 0 writes everything, and is given each tensor as one chunk */
+    bool has_layout; /* or else that is never sent */
     /* Each rank. Touches no file, and borrows `save`. NULL if memory runs out. */
     struct format_writer *(*begin)(const struct format_save *save);
     /* Rank 0, before any rank writes. */
@@ -73,33 +92,45 @@ struct writer_methods {
     cairn_status (*write)(struct format_writer *writer, struct pipeline_tally *tally);
     cairn_status (*seal)(struct format_writer *writer, struct buffer *receipt);
     /* In the background, where nothing can carry a receipt but the file system. Each rank publishes
-     * its own. Rank 0 looks, and once all have come, appends the others' to its own. */
+     * its own. Rank 0 looks, and once all have come, appends the others' to its own. Both are
+     * NULL if the format is saved in the foreground. */
     void (*publish)(struct format_writer *writer, const struct buffer *receipt);
     bool (*collect)(struct format_writer *writer, struct buffer *receipts);
     /* Rank 0, with all receipts in the order of ranks. */
-    cairn_status (*commit)(struct format_writer *writer, struct metadata *metadata,
-                           const struct buffer *receipts);
+    cairn_status (*commit)(struct format_writer *writer, const struct buffer *receipts);
     /* Rank 0, after any failure, once no rank is writing. */
     void (*abandon)(struct format_writer *writer);
     void (*end)(struct format_writer *writer);
 
     /* Rank 0, apart from any save. Removes its own files, as far as it can, so that the path never
-     * holds a damaged checkpoint. */
+     * holds a damaged checkpoint. NULL for a format that no series has. */
     void (*remove)(file_system *files, const char *path, enum removal removal, bool sync);
 };
 
 struct format {
+    const char *name;
     const struct reader_methods *reader;
     const struct writer_methods *writer;
 };
 
 /* By its number, which is the value of the option `format`. */
 const struct format *format_at(int64_t number);
+/* Whether a save can write that format with these options. */
+cairn_status format_check_options(const struct options *options, bool in_series);
+/* For the formats of PyTorch, whose chunks tile their tensors. */
+cairn_status format_check_tiled(const struct format_save *save);
 /* Asks each format in turn to describe the path, and gives the number of the one that does. */
 cairn_status format_recognise(file_system *files, const char *path, int64_t *number,
                               struct buffer *description);
 /* The same, to examine it. */
 cairn_status format_examine(file_system *files, const char *path, bool closely,
                             struct format_findings *findings);
+
+static inline cairn_status format_not_built(void)
+{
+    return error_set(
+        CAIRN_ERR_UNSUPPORTED,
+        "this cairn was built without the formats of PyTorch, which need libdeflate and jansson");
+}
 
 #endif

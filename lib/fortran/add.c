@@ -138,18 +138,22 @@ static bool implies_halo(const struct request *request, int axis)
            extent_of(request->array, axis) != request->shape.at[axis];
 }
 
-/* A wrong guess at the halo shows as a gap or an overlap, unless the flags allow those. */
+/* A wrong guess at the halo shows as a gap or an overlap, unless the flags allow those, or the
+ * block and its halo happen to be as long as the global axis. */
 static cairn_status check_halo_is_known(const struct request *request, int axis)
 {
     const int64_t bound = request->bounds[axis];
-    if (!(request->flags & (CAIRN_SPARSE | CAIRN_OVERLAP)) || !request->shape.given || bound >= 1 ||
-        has_rows(request) || request->halo.given || request->lower.given)
+    if (!request->shape.given || bound >= 1 || has_rows(request) || request->halo.given ||
+        request->lower.given ||
+        (!(request->flags & (CAIRN_SPARSE | CAIRN_OVERLAP)) && implies_halo(request, axis)))
         return CAIRN_OK;
     return shim_fail(CAIRN_ERR_ARGUMENT,
-                     "axis %d starts at %" PRId64 ", which may be a halo or a cell to keep; with "
+                     "axis %d starts at %" PRId64 ", which may be a halo or a cell to keep; "
                      "%s, say which by halo (0 for none), or by lower and upper",
                      axis + 1, bound,
-                     request->flags & CAIRN_SPARSE ? "CAIRN_SPARSE" : "CAIRN_OVERLAP");
+                     request->flags & CAIRN_SPARSE    ? "with CAIRN_SPARSE"
+                     : request->flags & CAIRN_OVERLAP ? "with CAIRN_OVERLAP"
+                                                      : "as it is as long as the global one");
 }
 
 /* The array's own index of the first cell that is not halo. */
@@ -196,13 +200,11 @@ static cairn_status place_axis(const struct request *request, int axis, struct l
                           : is_whole                      ? 1
                                                           : lower;
     if (!floats && (start < 1 || start - 1 > minus(shape, size)))
-        return shim_fail(
-            CAIRN_ERR_ARGUMENT,
-            "axis %d has the global cells 1:%" PRId64 ", and not %" PRId64 ":%" PRId64 "%s",
-            axis + 1, shape, start, plus(start, size - 1),
-            !request->start.given ? "; without start, indices count as global"
-            : is_whole ? "; an axis as long as the global one has no halo unless you give it"
-                       : "");
+        return shim_fail(CAIRN_ERR_ARGUMENT,
+                         "axis %d has the global cells 1:%" PRId64 ", and not %" PRId64 ":%" PRId64
+                         "%s",
+                         axis + 1, shape, start, plus(start, size - 1),
+                         request->start.given ? "" : "; without start, indices count as global");
 
     const int stored = axis == request->row_axis ? 0 : axis + (axis < request->row_axis);
     layout->shape[stored] = shape;

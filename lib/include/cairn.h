@@ -183,7 +183,7 @@ cairn_status cairn_wait(cairn_context *context);
 
 /* What a save, load, read or verify did. Fields are only ever added at the end. */
 typedef struct cairn_report {
-    const char *operation;   /* "save", "load" (a read too) or "verify" */
+    const char *operation;   /* "save" (a copy too), "load" (a read too) or "verify" */
     int64_t bytes;           /* of values saved, loaded or checked, on all ranks together */
     int64_t stored_bytes;    /* written to data files or read from them, on all ranks together */
     int64_t exchanged_bytes; /* read by one rank and handed to another */
@@ -211,7 +211,8 @@ typedef enum cairn_kind {
     CAIRN_KIND_TENSOR = 1,
     CAIRN_KIND_SCALAR = 2,
     CAIRN_KIND_STRING = 3,
-    CAIRN_KIND_BYTES = 4
+    CAIRN_KIND_BYTES = 4,
+    CAIRN_KIND_OBJECT = 5 /* any other PyTorch value: carried whole, never run */
 } cairn_kind;
 
 /* One step of a key's path: a map's `name`, or, where that is NULL, a list's `index`. */
@@ -247,13 +248,19 @@ cairn_status cairn_verify(cairn_checkpoint *checkpoint);
  * The message names both; `key` is NULL where the damage is not to one key's data. */
 typedef void cairn_damage_fn(const char *key, const char *message, void *user);
 cairn_status cairn_verify_with(cairn_checkpoint *checkpoint, cairn_damage_fn *found, void *user);
+/* Collective. Saves the checkpoint again, in another format or compression, in bounded memory. */
+cairn_status cairn_copy(cairn_checkpoint *checkpoint, const char *path, const char *options);
+/* Tells how many bytes of this rank's share of a copy are done, now and then, on the calling
+ * thread. NULL ends that. */
+typedef void cairn_progress_fn(int64_t done, int64_t total, void *user);
+void cairn_on_progress(cairn_context *context, cairn_progress_fn *progress, void *user);
 void cairn_close(cairn_checkpoint *checkpoint);
 
 /* The checkpoint as a whole, which owns this. Fields are only ever added at the end. */
 typedef struct cairn_summary {
     const char *format;
     int version;            /* of the format */
-    int ranks;              /* that saved it */
+    int ranks;              /* that saved it; 0 if the format does not tell */
     int64_t files;          /* that hold data */
     int64_t bytes;          /* of all its values */
     int64_t stored_bytes;   /* of all its files */
@@ -278,9 +285,15 @@ cairn_status cairn_get_int(cairn_checkpoint *checkpoint, const char *key, int64_
 cairn_status cairn_get_float(cairn_checkpoint *checkpoint, const char *key, double *value);
 /* The text lives as long as the checkpoint. */
 cairn_status cairn_get_string(cairn_checkpoint *checkpoint, const char *key, const char **value);
+/* An object's Python type, and its value as JSON, or NULL if something in it is not plain. Either
+ * pointer may be NULL, and the texts live as long as the checkpoint. Loaded as bytes, an object is
+ * what torch.save would write. */
+cairn_status cairn_get_object(cairn_checkpoint *checkpoint, const char *key, const char **type,
+                              const char **json);
 
 /* Chunks keep the boxes they were saved with, in the order of ranks and then of adding.
- * `rank` may be NULL; for a replicated chunk it is the lowest of the holders. */
+ * `rank` may be NULL; for a replicated chunk it is the lowest of the holders, and it is -1
+ * where the format does not record it. */
 cairn_status cairn_chunk_at(cairn_checkpoint *checkpoint, const cairn_entry *entry, int64_t index,
                             int64_t *offsets, int64_t *sizes, int *rank);
 /* The first chunk that starts at `offsets`, an empty one only if there is no other.
@@ -347,11 +360,24 @@ typedef struct cairn_step {
 typedef cairn_status cairn_step_fn(const cairn_step *step, void *user);
 cairn_status cairn_series_traverse(cairn_series *series, cairn_step_fn *visit, void *user);
 
-/* Extensions: transforms of the stored bytes, such as compression or encryption. */
+/* Streams that cannot seek, such as pipes and sockets, for a context of one process. Their format
+ * is "stream", which is that of torch.distributed._serialization. */
 
 /* Sets `*done` to the bytes read, 0 at the end. */
 typedef cairn_status cairn_read_fn(void *source, void *data, size_t size, size_t *done);
 typedef cairn_status cairn_write_fn(void *sink, const void *data, size_t size);
+
+cairn_status cairn_save_stream(cairn_context *context, const cairn_state *state,
+                               cairn_write_fn *write, void *sink, const char *options);
+/* The checkpoint can be read, verified or copied once, which takes the stream to its last byte and
+ * no further. */
+cairn_status cairn_open_stream(cairn_context *context, cairn_read_fn *read, void *source,
+                               const char *options, cairn_checkpoint **checkpoint);
+/* Collective, in a context of any size. Rank 0 alone writes. */
+cairn_status cairn_copy_stream(cairn_checkpoint *checkpoint, cairn_write_fn *write, void *sink,
+                               const char *options);
+
+/* Extensions: transforms of the stored bytes, such as compression or encryption. */
 
 /* Reads to the end, writing as it goes. Called once for each block, from several threads at once.
  * `version` is that of the descriptor in the option or the checkpoint, or "" if it has none. */

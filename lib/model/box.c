@@ -31,9 +31,12 @@ struct box_text box_text(int ndim, const int64_t *box)
 struct box_text type_text(cairn_kind kind, cairn_dtype dtype, int ndim, const int64_t *shape)
 {
     struct box_text out = {""};
-    if (kind == CAIRN_KIND_STRING || kind == CAIRN_KIND_BYTES) {
+    if (kind >= CAIRN_KIND_STRING) {
         text_append(out.text, sizeof out.text, "%s%" PRId64 " bytes",
-                    kind == CAIRN_KIND_STRING ? "a string of " : "", shape[0]);
+                    kind == CAIRN_KIND_STRING   ? "a string of "
+                    : kind == CAIRN_KIND_OBJECT ? "a Python object of "
+                                                : "",
+                    shape[0]);
     } else if (kind == CAIRN_KIND_SCALAR) {
         text_append(out.text, sizeof out.text, "a scalar %s", cairn_dtype_name(dtype));
     } else {

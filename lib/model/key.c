@@ -1,6 +1,10 @@
 #include "model/key.h"
 
+#include "base/spell.h"
+
 #include <stdlib.h>
+
+#define EMPTY_NAME "[]"
 
 /* Neither output is ever longer than the input that has been read. Each step returns NULL, or
  * what is wrong with the key. */
@@ -31,6 +35,13 @@ static void copy_byte(struct scanner *scanner)
 static const char *scan_name(struct scanner *scanner)
 {
     const char *start = scanner->next;
+    if (scanner->end - start >= 2 && !memcmp(start, EMPTY_NAME, 2)) {
+        *scanner->text++ = *scanner->next++;
+        *scanner->text++ = *scanner->next++;
+        return scanner->next < scanner->end && *scanner->next != '/' && *scanner->next != '['
+                   ? "needs a \"/\" after its empty name"
+                   : NULL;
+    }
     while (scanner->next < scanner->end) {
         char c = *scanner->next;
         if ((signed char)c > 0 && !is_syntax(c)) {
@@ -118,7 +129,7 @@ cairn_status key_keep(struct key *key, struct arena *arena)
 /* Where the part that starts at `start` in the text ends: at the next "/" or "[", or the end. */
 static size_t part_end(const struct key *key, size_t start)
 {
-    size_t end = start;
+    size_t end = start + (key->text[start] == '[' ? 2 : 0);
     while (end < key->text_size && key->text[end] != '/' && key->text[end] != '[')
         end += key->text[end] == '\\' ? 2 : 1;
     return end;
@@ -137,7 +148,7 @@ cairn_part *key_parts(const struct key *key, struct arena *arena)
             parts[i].index = strtoll(key->text + start, NULL, 10);
         } else {
             parts[i].name = names;
-            for (size_t at = start; at < end; at++) {
+            for (size_t at = start; at < end && key->text[start] != '['; at++) {
                 at += key->text[at] == '\\';
                 *names++ = key->text[at];
             }
@@ -146,4 +157,22 @@ cairn_part *key_parts(const struct key *key, struct arena *arena)
         start = end + 1;
     }
     return parts;
+}
+
+void key_put_name(struct buffer *text, struct span name)
+{
+    buffer_put(text, "/", text->size > 0);
+    buffer_put(text, EMPTY_NAME, name.size == 0 ? 2 : 0);
+    for (size_t i = 0; i < name.size && i <= KEY_MAX_SIZE; i++) {
+        buffer_put(text, "\\", is_syntax(name.text[i]));
+        buffer_put(text, &name.text[i], 1);
+    }
+}
+
+void key_put_index(struct buffer *text, int64_t index)
+{
+    const bool first = text->size == 0;
+    spell_text(text, first ? "" : "[");
+    spell_integer(text, index);
+    spell_text(text, first ? "" : "]");
 }

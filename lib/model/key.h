@@ -4,6 +4,7 @@
 #define CAIRN_MODEL_KEY_H
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -31,6 +32,15 @@ cairn_status key_parse(struct span text, struct key_space *space, struct key *ke
 cairn_status key_keep(struct key *key, struct arena *arena);
 /* `key->depth` parts, or NULL if memory runs out. */
 cairn_part *key_parts(const struct key *key, struct arena *arena);
+
+/* Lengthen the text of a key by a part. A key starts with a name, so an index there becomes one. */
+void key_put_name(struct buffer *text, struct span name);
+void key_put_index(struct buffer *text, int64_t index);
+
+static inline struct span key_fqn(const struct key *key)
+{
+    return (struct span){key->fqn, key->fqn_size};
+}
 
 static inline bool key_same_fqn(const struct key *a, const struct key *b)
 {

@@ -12,7 +12,7 @@ enum { PAGE_CHUNKS = 256 };
 
 struct chunk_origin {
     int32_t rank;   /* the lowest that held the chunk */
-    int32_t writer; /* the one that stored it */
+    int32_t writer; /* the one that stored it; in a catalog, the number of the chunk */
 };
 
 struct chunk_page {
@@ -40,6 +40,16 @@ struct entry {
     cairn_dtype dtype;
     struct chunk_list *list;
     const void *value; /* the bytes of a small value that the metadata itself holds, or NULL */
+    unsigned properties;
+};
+
+/* What else PyTorch says of a tensor. cairn only carries it from one checkpoint to its copy. */
+enum {
+    PROPERTY_REQUIRES_GRAD = 1,
+    PROPERTY_PINNED = 2,
+    PROPERTY_CHANNELS_LAST = 4,
+    PROPERTY_PRESERVE_FORMAT = 8,
+    PROPERTIES_ALL = 15
 };
 
 struct metadata;
@@ -54,7 +64,7 @@ struct metadata {
     struct hash_index index;
     struct buffer lists; /* of struct chunk_list * */
     struct buffer boxes; /* behind the pages, where a planner made them all at once */
-    int ranks;           /* that saved it */
+    int ranks;           /* that saved it; 0 if its chunks do not know theirs */
     metadata_fetch_fn *fetch;
     void *storage; /* the format's own */
 };

@@ -103,7 +103,7 @@ static void link_chunk(cairn_state *state, struct state_item *item, struct state
     state->chunk_count++;
 }
 
-static cairn_status add_chunk(cairn_state *state, struct state_item wanted, cairn_tensor given)
+cairn_status state_add_chunk(cairn_state *state, struct state_item wanted, cairn_tensor given)
 {
     int64_t shape[MAX_NDIM];
     const cairn_tensor *tensor = &given;
@@ -151,7 +151,7 @@ static cairn_status add(cairn_state *state, const char *key, struct state_item i
         return remember(state, status);
     status = tensor_adopt(given, tensor_size, &tensor);
     if (!status)
-        status = add_chunk(state, item, tensor);
+        status = state_add_chunk(state, item, tensor);
     return status ? remember(state, error_set(status, "\"%s\": %s", key, cairn_last_error()))
                   : CAIRN_OK;
 }

@@ -88,6 +88,9 @@ static inline struct state_item *state_edit(cairn_state *state, size_t index)
     return (struct state_item *)state->items.data + index;
 }
 
+/* Adds a chunk of a key that has been parsed, with the key's kind. */
+cairn_status state_add_chunk(cairn_state *state, struct state_item wanted, cairn_tensor given);
+
 /* Whether the state, which may be NULL, is fit for the operation. */
 cairn_status state_check_save(const cairn_state *state);
 cairn_status state_check_load(const cairn_state *state);

@@ -27,3 +27,34 @@ int64_t storage_block_box(const struct stored_chunk *chunk, int64_t block, int64
     }
     return bytes;
 }
+
+void storage_cut_array(const struct stored_chunk *chunk, int64_t bytes, int64_t *block_shape)
+{
+    const int64_t *strides = chunk->array->strides;
+    int64_t span = (int64_t)cairn_dtype_size(chunk->dtype);
+    int64_t packed = span;
+    int order[MAX_NDIM];
+    view_axis_order(&(struct view){chunk->box, strides}, chunk->ndim, order);
+    for (int i = 0; i < chunk->ndim; i++) {
+        const int axis = order[i];
+        block_shape[axis] = smaller(chunk->box[chunk->ndim + axis], bytes / packed);
+        if (strides[axis] > 0)
+            block_shape[axis] = smaller(block_shape[axis], 1 + (bytes - span) / strides[axis]);
+        span += (block_shape[axis] - 1) * strides[axis];
+        packed *= block_shape[axis];
+    }
+}
+
+void storage_place_array(const struct stored_chunk *chunk, int64_t offset)
+{
+    int64_t box[BOX_MAX_LENGTH];
+    for (int64_t block = 0; block < chunk->block_count; block++) {
+        struct extent *extent = &chunk->blocks[block];
+        storage_block_box(chunk, block, box);
+        *extent = (struct extent){offset, (uint32_t)cairn_dtype_size(chunk->dtype)};
+        for (int axis = 0; axis < chunk->ndim; axis++) {
+            extent->offset += (box[axis] - chunk->box[axis]) * chunk->array->strides[axis];
+            extent->size += (uint32_t)((box[chunk->ndim + axis] - 1) * chunk->array->strides[axis]);
+        }
+    }
+}

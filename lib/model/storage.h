@@ -22,7 +22,23 @@ struct extent {
 
 struct stored_file {
     const char *path;
-    int64_t number; /* the same on every rank */
+    int64_t number;        /* the same on every rank, unless it is serial */
+    struct source *source; /* see pipeline/source.h; NULL in the native format */
+    bool serial; /* its bytes are decoded or received, and so come only from its source, in order */
+};
+
+/* What has to be undone in each element of a PyTorch storage. */
+enum { TWIST_BIG_ENDIAN = 1, TWIST_CONJUGATE = 2, TWIST_NEGATIVE = 4, TWISTS_ALL = 7 };
+
+/* In the other formats a chunk is an array with any strides, in a record that has one checksum at
+ * most. The extent of a block then reaches from its first cell to its last. */
+struct stored_array {
+    int64_t start; /* of the record, in the file */
+    int64_t size;
+    uint32_t crc;      /* 0 if there is none */
+    bool fills_record; /* its blocks are the whole record, each byte once */
+    unsigned twists;
+    const int64_t *strides;
 };
 
 struct stored_chunk {
@@ -36,10 +52,16 @@ struct stored_chunk {
     const struct stored_file *file;
     uint64_t first_id; /* its blocks' ids count up from here, and are the same on every rank */
     bool column_major; /* the order of the cells in each block */
+    const struct stored_array *array; /* NULL in the native format */
 };
 
 int64_t storage_block_count(int ndim, const int64_t *box, const int64_t *block_shape);
 /* Gives a block's box, and returns its plain bytes. */
 int64_t storage_block_box(const struct stored_chunk *chunk, int64_t block, int64_t *box);
+
+/* For a chunk that has its array: cuts it into blocks that span `bytes` at most. */
+void storage_cut_array(const struct stored_chunk *chunk, int64_t bytes, int64_t *block_shape);
+/* Fills in its extents, for a first cell at `offset` in the file. */
+void storage_place_array(const struct stored_chunk *chunk, int64_t offset);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 cairn_status path_clean(const char *given, struct path *clean)
@@ -40,8 +41,7 @@ struct path path_join(const char *directory, const char *name)
     return path;
 }
 
-/* For a clean path. The parent of "/" and of "." is itself. */
-static struct path path_parent(const char *path)
+struct path path_parent(const char *path)
 {
     struct path parent;
     const char *slash = strrchr(path, '/');
@@ -65,6 +65,18 @@ const char *names_next(const struct buffer *names, const char *name)
 {
     const char *next = name ? name + strlen(name) + 1 : names->data;
     return next && next < (const char *)names->data + names->size ? next : NULL;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void names_sort(struct buffer *pointers)
+{
+    if (pointers->size > 0)
+        qsort(pointers->data, pointers->size / sizeof(const char *), sizeof(const char *),
+              compare_names);
 }
 
 bool directory_is_unmade(file_system *system, const char *path)

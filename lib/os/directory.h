@@ -16,11 +16,15 @@ cairn_status path_clean(const char *given, struct path *clean);
 void path_anchor(struct path *path);
 /* Valid until the end of the statement that asks for it. */
 struct path path_join(const char *directory, const char *name);
+/* For a clean path. The parent of "/" and of "." is itself. */
+struct path path_parent(const char *path);
 
 /* Appends the names, each with its zero byte. CAIRN_ERR_NOT_FOUND if there is no such directory. */
 cairn_status directory_list(file_system *system, const char *path, struct buffer *names);
 /* The name after `name` in such a list, the first for NULL, and NULL after the last. */
 const char *names_next(const struct buffer *names, const char *name);
+/* Sorts an array of pointers to names, with the numbers in them taken by their values. */
+void names_sort(struct buffer *pointers);
 /* Whether the path has simply not been made: no file is in its way, and no link that leads nowhere.
  */
 bool directory_is_unmade(file_system *system, const char *path);

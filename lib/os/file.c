@@ -76,6 +76,18 @@ cairn_status file_read(const struct file *file, void *data, size_t size, int64_t
     return CAIRN_OK;
 }
 
+cairn_status file_read_start(file_system *system, const char *path, void *data, size_t capacity,
+                             size_t *size)
+{
+    struct file file;
+    cairn_status status = file_open(&file, system, path, OPEN_READ);
+    *size = (size_t)file.size < capacity ? (size_t)file.size : capacity;
+    if (!status)
+        status = file_read(&file, data, *size, 0);
+    file_close(&file);
+    return status;
+}
+
 cairn_status file_write(const struct file *file, const void *data, size_t size, int64_t offset)
 {
     while (size > 0) {

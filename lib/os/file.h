@@ -25,6 +25,9 @@ void file_open_direct(struct file *file, enum open_mode mode);
 /* CAIRN_ERR_CORRUPT if the file ends too soon. */
 cairn_status file_read(const struct file *file, void *data, size_t size, int64_t offset);
 cairn_status file_write(const struct file *file, const void *data, size_t size, int64_t offset);
+/* Reads up to `capacity` bytes from the start of the regular file at the path. */
+cairn_status file_read_start(file_system *system, const char *path, void *data, size_t capacity,
+                             size_t *size);
 /* For a file that was written. Neither the sync nor the close is ever tried twice: a second try
  * can succeed although the data is lost. */
 cairn_status file_finish(struct file *file, bool sync);

@@ -1,5 +1,6 @@
 #include "os/file_system.h"
 
+#include "base/hash.h"
 #include "os/clock.h"
 #include "os/uring.h"
 
@@ -21,8 +22,11 @@ static int posix_open(file_system *self, const char *path, enum open_mode mode)
 {
     static const int flags[] = {
         [OPEN_READ] = O_RDONLY | O_NONBLOCK, /* or a FIFO in a file's place would hang us */
-        [OPEN_READ_DIRECT] = O_RDONLY | O_DIRECT,  [OPEN_CREATE] = O_WRONLY | O_CREAT | O_EXCL,
-        [OPEN_WRITE] = O_WRONLY | O_CREAT,         [OPEN_WRITE_DIRECT] = O_WRONLY | O_DIRECT,
+        [OPEN_READ_DIRECT] = O_RDONLY | O_DIRECT,
+        [OPEN_CREATE] = O_WRONLY | O_CREAT | O_EXCL,
+        [OPEN_WRITE] = O_WRONLY | O_CREAT,
+        [OPEN_WRITE_DIRECT] = O_WRONLY | O_DIRECT,
+        [OPEN_UPDATE] = O_WRONLY,
         [OPEN_DIRECTORY] = O_RDONLY | O_DIRECTORY,
     };
     (void)self;
@@ -60,6 +64,9 @@ static int posix_sync(file_system *self, int descriptor)
 static int take_facts(const struct stat *status, struct file_facts *facts)
 {
     *facts = (struct file_facts){.size = status->st_size, .time = status->st_mtime};
+    const int64_t marks[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec,
+                             status->st_mtim.tv_nsec};
+    facts->stamp = hash_bytes(marks, sizeof marks, 0);
     facts->type = S_ISREG(status->st_mode)   ? FILE_REGULAR
                   : S_ISDIR(status->st_mode) ? FILE_DIRECTORY
                                              : FILE_OTHER;

@@ -14,6 +14,7 @@ enum open_mode {
     OPEN_READ_DIRECT,
     OPEN_CREATE, /* fails if the file exists */
     OPEN_WRITE,  /* creates the file if it does not exist */
+    OPEN_UPDATE, /* fails if it does not */
     OPEN_WRITE_DIRECT,
     OPEN_DIRECTORY
 };
@@ -24,7 +25,8 @@ enum file_type { FILE_REGULAR, FILE_DIRECTORY, FILE_OTHER };
 struct file_facts {
     enum file_type type;
     int64_t size;
-    int64_t time; /* of the last write, in seconds since 1970 */
+    int64_t time;   /* of the last write, in seconds since 1970 */
+    uint64_t stamp; /* changes when the file is replaced or written */
     bool is_link;
 };
 

@@ -17,5 +17,5 @@ uint64_t random_identifier(void)
     sources[2] = (uint64_t)now.tv_nsec;
     sources[3] = (uint64_t)getpid();
     uint64_t identifier = hash_bytes(sources, sizeof sources, 0);
-    return identifier ? identifier : 1;
+    return identifier > 1 ? identifier : 2; /* 0 and 1 are left to stand for other things */
 }

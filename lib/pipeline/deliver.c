@@ -1,6 +1,9 @@
 #include "pipeline/deliver.h"
 
 #include "codec/cast.h"
+#include "codec/deflate.h"
+#include "codec/twists.h"
+#include "pipeline/source.h"
 
 #include <inttypes.h>
 
@@ -14,6 +17,20 @@ static cairn_status check_stored(const struct extent *extent, const char *stored
     return CAIRN_OK;
 }
 
+static void copy_to_targets(const struct reader_job *job, const struct read_block *block,
+                            const int64_t *box, size_t first)
+{
+    const struct stored_chunk *chunk = block->chunk;
+    int64_t piece[BOX_MAX_LENGTH];
+    int64_t strides[MAX_NDIM];
+    const struct view from = pipeline_block_view(chunk, box, block->plain, strides);
+    for (size_t i = first; i < block->target_count; i++)
+        if (box_intersect(chunk->ndim, box, reads_target(job->plan, block, i)->box, piece))
+            cast_copy(job->pipeline->kernels,
+                      pipeline_region(chunk, piece, reader_streams(job->plan)), chunk->dtype,
+                      reads_target(job->plan, block, i), &from);
+}
+
 /* Returns the checksum of the plain bytes. Mostly they all go to one place, and it is worked out on
  * their way there. */
 static uint64_t scatter(const struct reader_job *job, const struct read_block *block,
@@ -23,20 +40,26 @@ static uint64_t scatter(const struct reader_job *job, const struct read_block *b
     const struct view *first = block->target_count ? reads_target(job->plan, block, 0) : NULL;
     const int ndim = block->chunk->ndim;
     int64_t piece[BOX_MAX_LENGTH];
-    int64_t strides[MAX_NDIM];
     const struct region region = pipeline_region(block->chunk, piece, reader_streams(job->plan));
     const bool whole = first && first->dtype == block->chunk->dtype &&
                        box_intersect(ndim, box, first->box, piece) &&
                        box_cells(ndim, piece) == box_cells(ndim, box);
     const uint64_t checksum = whole ? strided_scatter_checksum(kernels, region, first, block->plain)
                                     : kernels->checksum(block->plain, block->plain_size);
-    const struct view from =
-        strided_view(pipeline_region(block->chunk, box, false), block->plain, strides);
-    for (size_t i = whole; i < block->target_count; i++)
-        if (box_intersect(ndim, box, reads_target(job->plan, block, i)->box, piece))
-            cast_copy(kernels, region, block->chunk->dtype, reads_target(job->plan, block, i),
-                      &from);
+    copy_to_targets(job, block, box, whole);
     return checksum;
+}
+
+/* Its record is checked afterwards, as a whole. */
+static void deliver_array(const struct reader_job *job, struct read_block *block,
+                          const int64_t *box, char *stored)
+{
+    const struct stored_array *array = block->chunk->array;
+    if (array->crc && array->fills_record)
+        block->crc = crc_extend(0, stored, reads_extent(block)->size);
+    twists_undo(array->twists, block->chunk->dtype, stored, reads_extent(block)->size);
+    block->plain = stored;
+    copy_to_targets(job, block, box, 0);
 }
 
 static cairn_status deliver(const struct reader_job *job, struct lane *lane,
@@ -61,11 +84,15 @@ static cairn_status deliver(const struct reader_job *job, struct lane *lane,
 }
 
 cairn_status deliver_block(const struct reader_job *job, struct lane *lane,
-                           struct read_block *block, const char *stored, char *plain)
+                           struct read_block *block, char *stored, char *plain)
 {
     const struct stored_chunk *chunk = block->chunk;
     int64_t box[BOX_MAX_LENGTH];
     storage_block_box(chunk, block->index, box);
+    if (chunk->array) {
+        deliver_array(job, block, box, stored);
+        return CAIRN_OK;
+    }
     cairn_status status =
         deliver(job, lane, block, box, (struct span){stored, reads_extent(block)->size}, plain);
     if (status)
@@ -73,4 +100,26 @@ cairn_status deliver_block(const struct reader_job *job, struct lane *lane,
                          chunk->file->path, block->offset, chunk->key->text,
                          box_text(chunk->ndim, box).text, cairn_last_error());
     return CAIRN_OK;
+}
+
+cairn_status deliver_serial_blocks(const struct reader_job *job)
+{
+    struct buffer copy = {0}; /* blocks may overlap, so none is untwisted in its source's window */
+    cairn_status status = CAIRN_OK;
+    for (size_t i = 0; !status && i < reads_serial_count(job->plan); i++) {
+        struct read_block *block = (struct read_block *)job->plan->serial.data + i;
+        const size_t size = reads_extent(block)->size;
+        const char *stored;
+        status = source_view(block->chunk->file->source, block->offset, size, &stored);
+        if (!status && block->chunk->array->twists) {
+            buffer_clear(&copy);
+            buffer_put(&copy, stored, size);
+            stored = copy.data;
+            status = buffer_status(&copy);
+        }
+        if (!status)
+            status = deliver_block(job, NULL, block, (char *)stored, NULL);
+    }
+    buffer_free(&copy);
+    return status;
 }

@@ -72,6 +72,14 @@ static inline struct region pipeline_region(const struct stored_chunk *chunk, co
                            chunk->column_major};
 }
 
+/* A block as it lies once it has been read. `strides` may receive `ndim` numbers. */
+static inline struct view pipeline_block_view(const struct stored_chunk *chunk, const int64_t *box,
+                                              const void *plain, int64_t *strides)
+{
+    return chunk->array ? (struct view){box, chunk->array->strides, (char *)plain}
+                        : strided_view(pipeline_region(chunk, box, false), plain, strides);
+}
+
 cairn_status pipeline_init(struct pipeline *pipeline, const struct processors *processors,
                            int cores);
 void pipeline_free(struct pipeline *pipeline);

@@ -158,7 +158,7 @@ static cairn_status finish_batch(const struct reader *reader, struct stream *str
     size_t decoded = 0;
     for (size_t i = batch->first; !status && i < batch->end; i++) {
         struct read_block *block = reads_at(reader->job.plan, i);
-        const char *stored = (char *)slot->request.data + (block->offset - slot->request.offset);
+        char *stored = (char *)slot->request.data + (block->offset - slot->request.offset);
         char *plain = reader->shape.plain_size ? stream->lane->plain + decoded : NULL;
         status = tolerate(reader, deliver_block(&reader->job, stream->lane, block, stored, plain),
                           i, i + 1);
@@ -274,7 +274,9 @@ cairn_status reader_round(struct reader *reader)
 
 cairn_status reader_rest(struct reader *reader)
 {
-    return workers_run(reader->job.pipeline->workers, reader->shape.lanes, run_rest, reader);
+    cairn_status status =
+        workers_run(reader->job.pipeline->workers, reader->shape.lanes, run_rest, reader);
+    return status ? status : deliver_serial_blocks(&reader->job);
 }
 
 void reader_close(struct reader *reader, struct pipeline_tally *tally)

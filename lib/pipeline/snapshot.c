@@ -110,7 +110,9 @@ cairn_status snapshot_take(struct snapshot *snapshot, struct pipeline *pipeline,
 {
     struct copier copier = {snapshot, pipeline->kernels};
     cairn_status status = tasks_list(&copier.tasks, snapshot->sources.data,
-                                     snapshot_count(snapshot), piece_rule.bytes);
+                                     snapshot_count(snapshot), piece_rule.bytes, false);
+    if (!status)
+        status = tasks_open_window(&copier.tasks, NULL);
     struct pipeline_shape shape = {.lanes = status ? 1 : tasks_lanes(&copier.tasks)};
     if (!status)
         status = pipeline_prepare(pipeline, options, &shape);

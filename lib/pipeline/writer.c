@@ -126,13 +126,13 @@ static cairn_status write_block(struct packer *packer, const struct task *task)
     if (transformed) {
         const struct planes_block block = {kernels, region, dtype_number_size(chunk->dtype), size,
                                            !dtype_is_integer(chunk->dtype)};
-        const void *plain = strided_packed(kernels, region, task->item->view, packer->lane->plain);
+        const void *plain = strided_packed(kernels, region, task->view, packer->lane->plain);
         status = chain_encode(writer->chain, &packer->lane->codec, &block, plain, room, &stored);
         if (status)
             return error_set(status, "a block of \"%s\": %s", chunk->key->text, cairn_last_error());
         extent->checksum = kernels->checksum(stored.text, stored.size);
     } else {
-        extent->checksum = strided_gather_checksum(kernels, region, room, task->item->view);
+        extent->checksum = strided_gather_checksum(kernels, region, room, task->view);
     }
     return pack(packer, stored, extent);
 }
@@ -187,6 +187,7 @@ static cairn_status prepare(struct writer *writer, const struct options *options
         .slot_size = (size_t)(blocks_in_slot * (block + (transformed ? CHAIN_MAX_GROWTH : 0))),
         .plain_size = transformed ? (size_t)block : 0,
         .codec_size = pipeline_codec_size(writer->chain, (size_t)block),
+        .reserved = target->feed ? (size_t)target->feed->reserved : 0,
     };
     cairn_status status = pipeline_prepare(pipeline, options, &writer->shape);
     if (status)
@@ -201,11 +202,17 @@ cairn_status writer_run(struct pipeline *pipeline, const struct options *options
                         struct write_target *target, struct pipeline_tally *tally)
 {
     struct writer writer = {.pipeline = pipeline, .chain = chain, .target = target};
-    cairn_status status = tasks_list(&writer.tasks, items, count, pipeline_block_size(options));
+    cairn_status status =
+        tasks_list(&writer.tasks, items, count, pipeline_block_size(options), false);
     if (!status)
         status = prepare(&writer, options);
-    if (!status)
-        status = workers_run(pipeline->workers, writer.shape.lanes, run_lane, &writer);
+    while (!status && tasks_remain(&writer.tasks)) {
+        status = tasks_open_window(&writer.tasks, target->feed);
+        if (!status)
+            status = workers_run(pipeline->workers, writer.shape.lanes, run_lane, &writer);
+    }
+    if (pipeline->lanes_made > 0)
+        lane_stop(&pipeline->lanes[0]); /* its queue is still open if the first window failed */
     *tally = (struct pipeline_tally){writer.stored_bytes, writer.shape.lanes,
                                      target->file.direct_descriptor >= 0};
     tasks_free(&writer.tasks);

@@ -3,7 +3,7 @@
 #define CAIRN_PIPELINE_WRITER_H
 
 #include "pipeline/pipeline.h"
-#include "plan/blocks.h"
+#include "pipeline/tasks.h"
 
 #include <stdatomic.h>
 
@@ -20,6 +20,7 @@ struct write_target {
     struct file file;
     struct file_marks *marks;
     bool shared;
+    struct feed *feed; /* or NULL */
     int64_t alignment; /* of each extent that is reserved; writer_run sets it */
 };
 

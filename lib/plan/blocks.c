@@ -68,6 +68,7 @@ cairn_status blocks_cut(const struct state_item *item, const struct view *view,
     *cut = (struct write_item){
         .chunk = {&item->key, item->dtype, ndim, view->box, view->box + ndim, .block_count = 1},
         .view = view,
+        .kind = item->kind,
     };
     cut->chunk.column_major = rule.row != BLOCK_ROW_MAJOR && is_column_major(ndim, view);
     const int64_t spacing = blocks_spacing(ndim, view, (size_t)element_size);

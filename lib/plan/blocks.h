@@ -9,6 +9,7 @@
 struct write_item {
     struct stored_chunk chunk;
     const struct view *view;
+    cairn_kind kind;
 };
 
 struct block_rule {

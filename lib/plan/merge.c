@@ -163,7 +163,7 @@ static cairn_status merge_one(struct merger *merger, struct cursor *message)
     for (size_t i = 0; !status && i < key_count; i++) {
         struct span text = cursor_string(message);
         struct plan_key key = {0};
-        key.kind = (cairn_kind)cursor_varint(message, CAIRN_KIND_BYTES);
+        key.kind = (cairn_kind)cursor_varint(message, CAIRN_KIND_OBJECT);
         key.dtype = (cairn_dtype)cursor_varint(message, UINT8_MAX);
         int64_t layout = cursor_varint(message, (int64_t)layout_count - 1);
         status = message->failed ? garbled() : merge_key(merger, text, key, &links[layout], &hint);

@@ -51,6 +51,8 @@ static cairn_status enter_all(struct tree *tree, const struct key *key, const st
     for (uint16_t at = 0; !status && at < key->text_size; at++) {
         char c = key->text[at];
         shared = shared && previous->text[at] == c;
+        if (c == '[' && key->text[at + 1] == ']') /* an empty name */
+            continue;
         if (c == '\\') {
             at++;
             shared = shared && previous->text[at] == key->text[at];

@@ -9,6 +9,11 @@ struct piece {
     const struct view *target;
 };
 
+static struct buffer *blocks_for(struct read_plan *plan, const struct stored_chunk *chunk)
+{
+    return chunk->file->serial ? &plan->serial : &plan->blocks;
+}
+
 cairn_status reads_add_block(struct read_plan *plan, const struct stored_chunk *chunk,
                              int64_t index)
 {
@@ -21,8 +26,8 @@ cairn_status reads_add_block(struct read_plan *plan, const struct stored_chunk *
         .first_target = plan->targets.size / POINTER_SIZE,
         .plain_size = (uint32_t)storage_block_box(chunk, index, box),
     };
-    buffer_put(&plan->blocks, &block, sizeof block);
-    return buffer_status(&plan->blocks);
+    buffer_put(blocks_for(plan, chunk), &block, sizeof block);
+    return buffer_status(blocks_for(plan, chunk));
 }
 
 /* Lists the blocks of the chunk that meet `part` of it, on `axis` and the axes after it. */
@@ -58,7 +63,7 @@ static cairn_status add_need(struct read_plan *plan, const struct stored_chunk *
         if (i == 0 || pieces[i].block != pieces[i - 1].block)
             status = reads_add_block(plan, chunk, pieces[i].block);
         if (!status)
-            reads_at(plan, reads_count(plan) - 1)->target_count++;
+            ((struct read_block *)buffer_room(blocks_for(plan, chunk), 0))[-1].target_count++;
         buffer_put(&plan->targets, &pieces[i].target, POINTER_SIZE);
     }
     return status ? status : buffer_status(&plan->targets);
@@ -83,26 +88,33 @@ cairn_status reads_plan(struct read_plan *plan, const struct needs *needs)
     return status ? status : reads_sort(plan);
 }
 
-cairn_status reads_sort(struct read_plan *plan)
+static cairn_status sort_blocks(const struct buffer *blocks)
 {
     const size_t size = sizeof(struct read_block);
+    const size_t count = blocks->size / size;
     bool sorted = true;
-    for (size_t i = 1; sorted && i < reads_count(plan); i++) {
-        const struct read_block *block = reads_at(plan, i);
+    for (size_t i = 1; sorted && i < count; i++) {
+        const struct read_block *block = (const struct read_block *)blocks->data + i;
         sorted = block[-1].file < block->file ||
                  (block[-1].file == block->file && block[-1].offset <= block->offset);
     }
     if (sorted)
         return CAIRN_OK;
-    cairn_status status = sort_records(plan->blocks.data, reads_count(plan), size,
-                                       offsetof(struct read_block, offset));
+    cairn_status status =
+        sort_records(blocks->data, count, size, offsetof(struct read_block, offset));
     return status ? status
-                  : sort_records(plan->blocks.data, reads_count(plan), size,
-                                 offsetof(struct read_block, file));
+                  : sort_records(blocks->data, count, size, offsetof(struct read_block, file));
+}
+
+cairn_status reads_sort(struct read_plan *plan)
+{
+    cairn_status status = sort_blocks(&plan->blocks);
+    return status ? status : sort_blocks(&plan->serial);
 }
 
 void reads_free(struct read_plan *plan)
 {
     buffer_free(&plan->blocks);
+    buffer_free(&plan->serial);
     buffer_free(&plan->targets);
 }

@@ -12,12 +12,14 @@ struct read_block {
     size_t first_target; /* in the plan's targets */
     uint32_t target_count;
     uint32_t plain_size;
+    uint32_t crc;      /* once it has been read, if its array fills a record that has one */
     const void *plain; /* once it has been read, until its reader goes on */
 };
 
 /* Zeroed, it is empty. */
 struct read_plan {
     struct buffer blocks;  /* of struct read_block */
+    struct buffer serial;  /* the same, of files that are serial; these are never shared */
     struct buffer targets; /* of const struct view * */
     size_t shared_count;   /* of the first blocks, which other ranks want pieces of */
     int64_t bytes;         /* that the targets receive */
@@ -40,6 +42,11 @@ static inline size_t reads_count(const struct read_plan *plan)
 static inline struct read_block *reads_at(const struct read_plan *plan, size_t index)
 {
     return (struct read_block *)plan->blocks.data + index;
+}
+
+static inline size_t reads_serial_count(const struct read_plan *plan)
+{
+    return plan->serial.size / sizeof(struct read_block);
 }
 
 static inline const struct view *reads_target(const struct read_plan *plan,

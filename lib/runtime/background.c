@@ -55,7 +55,8 @@ static bool find_room(const struct save_job *job)
 
 cairn_status background_reserve(struct save_job *job, cairn_status status, bool *ready)
 {
-    bool lacking = status || job->terms.options.threads == 0 || !find_room(job);
+    bool lacking =
+        status || job->terms.options.threads == 0 || !job->format->publish || !find_room(job);
     status = comm_agree_any(job->comm, status, &lacking);
     *ready = !status && !lacking;
     return status;

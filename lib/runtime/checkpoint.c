@@ -1,5 +1,6 @@
 #include "runtime/checkpoint.h"
 
+#include "format/catalog.h"
 #include "runtime/background.h"
 
 #include <inttypes.h>
@@ -45,6 +46,8 @@ cairn_status checkpoint_begin(cairn_checkpoint *checkpoint, cairn_status status,
     checkpoint->format = format_at(terms.format)->reader;
     status = checkpoint->format->open(context->pipeline.files, checkpoint->path.text,
                                       &checkpoint->description, &checkpoint->reader);
+    if (!status && checkpoint->reader->sources && comm->all.rank > 0)
+        catalog_restamp(checkpoint->reader);
     if (!status)
         checkpoint->metadata = &checkpoint->reader->metadata;
     operation_phase(context, &context->report.open_seconds);
@@ -72,6 +75,15 @@ cairn_status checkpoint_explain(cairn_checkpoint *checkpoint, cairn_status statu
         !(checkpoint->damage = arena_print(&checkpoint->metadata->arena, "%s", message)))
         checkpoint->damage = "a read failed";
     return error_set(status, "%s", message);
+}
+
+cairn_status checkpoint_confirm(cairn_checkpoint *checkpoint, cairn_status status)
+{
+    const bool replaced =
+        !status && checkpoint->reader->sources && checkpoint->format->replaced(checkpoint->reader);
+    return checkpoint_explain(
+        checkpoint,
+        replaced ? error_set(CAIRN_ERR_IO, "%s has changed", checkpoint->given.text) : status);
 }
 
 cairn_status checkpoint_publish(cairn_checkpoint *checkpoint)

@@ -2,6 +2,7 @@
 #ifndef CAIRN_RUNTIME_CHECKPOINT_H
 #define CAIRN_RUNTIME_CHECKPOINT_H
 
+#include "cairn_program.h"
 #include "format/format.h"
 #include "os/directory.h"
 #include "runtime/context.h"
@@ -18,8 +19,11 @@ struct cairn_checkpoint {
     struct metadata *metadata;
     /* These follow the metadata's entries, and only checkpoint_publish makes them. */
     cairn_entry *entries;
-    const char **strings; /* once they have been asked for */
-    uint64_t *got;        /* a bit for each that was read by a cairn_get function */
+    const char *
+        *strings; /* once they have been asked for; of an object, its type and then its JSON */
+    const cairn_program *program; /* the same */
+    uint64_t *got;                /* a bit for each that was read by a cairn_get function */
+    bool is_used_up;              /* if it is a stream */
     /* In a resume. */
     bool lent;          /* to a callback, which cannot close it */
     bool has_fallback;  /* an older step may be read into the same memory */
@@ -45,6 +49,18 @@ cairn_status checkpoint_publish(cairn_checkpoint *checkpoint);
 void checkpoint_release(cairn_checkpoint *checkpoint);
 /* Files that are missing or wrong are no damage if the checkpoint has been replaced meanwhile. */
 cairn_status checkpoint_explain(cairn_checkpoint *checkpoint, cairn_status status);
+/* Ends a reading. The files of other formats carry no sign of their save, so a reading that went
+ * well may have had some of a newer one's. */
+cairn_status checkpoint_confirm(cairn_checkpoint *checkpoint, cairn_status status);
+/* Around the one reading that a stream allows; for any other checkpoint they do nothing. The second
+ * takes it to its end. */
+cairn_status checkpoint_begin_stream(cairn_checkpoint *checkpoint);
+cairn_status checkpoint_end_stream(cairn_checkpoint *checkpoint, cairn_status status);
+/* Moves what is left of a stream to a hidden file in the directory, or for NULL in $TMPDIR. */
+cairn_status checkpoint_spool(cairn_checkpoint *checkpoint, const char *directory);
+/* Plans the needs and meets them, on this rank alone. `reserved` is as for a reader_job. */
+cairn_status checkpoint_read_needs(cairn_checkpoint *checkpoint, const struct needs *needs,
+                                   struct pipeline *pipeline, size_t reserved);
 /* CAIRN_ERR_NOT_FOUND if there is no such key. The checkpoint may be NULL. */
 cairn_status checkpoint_look_up(const cairn_checkpoint *checkpoint, const char *text,
                                 const struct entry **entry);

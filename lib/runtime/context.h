@@ -24,6 +24,8 @@ struct cairn_context {
     struct pipeline pipeline;
     struct plan_cache cache;
     struct background *background; /* made for the first background save */
+    cairn_progress_fn *progress;   /* or NULL */
+    void *progress_user;
     double created;
     double longest_save;
     int *node_ranks;     /* the ranks of this node */

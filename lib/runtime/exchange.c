@@ -67,8 +67,8 @@ static void *pack(const struct kernels *kernels, const struct parcel *first,
     for (const struct parcel *parcel = first; parcel != end; next += parcel++->size) {
         const struct region region = region_of(parcel);
         storage_block_box(parcel->chunk, parcel->source->index, box);
-        const struct view block = strided_view(pipeline_region(parcel->chunk, box, false),
-                                               parcel->source->plain, strides);
+        const struct view block =
+            pipeline_block_view(parcel->chunk, box, parcel->source->plain, strides);
         char *in_place = end - first == 1 ? strided_in_place(region, &block) : NULL;
         if (in_place)
             return in_place;

@@ -6,6 +6,7 @@
 #include "runtime/background.h"
 #include "runtime/exchange.h"
 #include "runtime/lowering.h"
+#include "runtime/records.h"
 
 struct load_job {
     cairn_checkpoint *checkpoint;
@@ -81,6 +82,10 @@ static cairn_status ask_homes(struct load_job *job, cairn_status status)
     struct comm *comm = &job->context->comm;
     struct lookups *lookups = &job->lookups;
     struct comm_letters letters = {0};
+    if (job->checkpoint->reader->sources) { /* it has no tables, and no writers to go by */
+        job->may_share = comm->all.size > 1;
+        return status;
+    }
     *lookups = (struct lookups){&job->needs, job->checkpoint->path.text, comm->all.size,
                                 comm->all.rank - comm->team.rank, comm->team.size};
     if (!status)
@@ -107,19 +112,28 @@ static cairn_status ask_homes(struct load_job *job, cairn_status status)
 static cairn_status plan_reads(cairn_checkpoint *checkpoint, const struct needs *needs,
                                struct read_plan *plan, struct chain *chain)
 {
-    const char *descriptors = needs_count(needs) > 0 ? checkpoint->reader->summary.extensions : "";
+    const char *descriptors = needs_count(needs) > 0 && !checkpoint->reader->sources
+                                  ? checkpoint->reader->summary.extensions
+                                  : "";
     cairn_status status = chain_for_load(&checkpoint->context->registry, descriptors, chain);
     return status ? status : checkpoint_explain(checkpoint, reads_plan(plan, needs));
 }
 
 static cairn_status read_blocks(struct load_job *job, cairn_status status)
 {
+    struct comm *comm = &job->context->comm;
     const struct reader_job reading = {
         &job->context->pipeline, &job->checkpoint->options, &job->chain, &job->plan, 0, NULL};
     if (!status)
         status = plan_reads(job->checkpoint, &job->needs, &job->plan, &job->chain);
+    if (!status)
+        status = checkpoint_begin_stream(job->checkpoint);
     status = exchange_run(job->context, status, reading, job->may_share);
-    return job->context->comm.failure ? status : checkpoint_explain(job->checkpoint, status);
+    status = checkpoint_end_stream(job->checkpoint, status);
+    status =
+        records_check(comm, comm->failure ? status : checkpoint_explain(job->checkpoint, status),
+                      job->checkpoint->reader, &job->plan);
+    return comm->failure ? status : checkpoint_confirm(job->checkpoint, status);
 }
 
 /* For an entry whose value the metadata holds. */
@@ -227,20 +241,41 @@ cairn_status cairn_load(cairn_context *context, cairn_state *state, const char *
     return status;
 }
 
+static cairn_status run_alone(cairn_checkpoint *checkpoint, const struct reader_job *reading)
+{
+    struct pipeline_tally tally;
+    cairn_status status = reader_run(reading, &tally);
+    return records_check(NULL, status, checkpoint->reader, reading->plan);
+}
+
+cairn_status checkpoint_read_needs(cairn_checkpoint *checkpoint, const struct needs *needs,
+                                   struct pipeline *pipeline, size_t reserved)
+{
+    struct read_plan plan = {0};
+    struct chain chain;
+    cairn_status status = plan_reads(checkpoint, needs, &plan, &chain);
+    if (!status)
+        status = run_alone(checkpoint, &(struct reader_job){pipeline, &checkpoint->options, &chain,
+                                                            &plan, reserved});
+    reads_free(&plan);
+    return checkpoint_confirm(checkpoint, status);
+}
+
 static cairn_status read_alone(cairn_checkpoint *checkpoint, const struct chain *chain,
                                struct read_plan *plan)
 {
     struct pipeline *usual = &checkpoint->context->pipeline;
     struct pipeline spare = {0};
-    struct pipeline_tally tally;
     const bool busy = background_under_way(checkpoint->context);
     const struct reader_job reading = {busy ? &spare : usual, &checkpoint->options, chain, plan};
     cairn_status status = busy ? pipeline_init(&spare, &(struct processors){0}, 1) : CAIRN_OK;
     spare.files = usual->files;
+    if (!status) /* a stream would pass by what is yet to be read */
+        status = checkpoint_spool(checkpoint, NULL);
     if (!status)
-        status = reader_run(&reading, &tally);
+        status = run_alone(checkpoint, &reading);
     pipeline_free(&spare);
-    return status;
+    return status ? status : checkpoint_confirm(checkpoint, CAIRN_OK);
 }
 
 cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct entry *entry,
@@ -267,7 +302,7 @@ cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct en
     chunk.view.origin = *data; /* planning needed only to see that there was one */
     if (!status && entry->value)
         memcpy(*data, entry->value, size);
-    if (!status && reads_count(&plan) > 0)
+    if (!status && reads_count(&plan) + reads_serial_count(&plan) > 0)
         status = read_alone(checkpoint, &chain, &plan);
     reads_free(&plan);
     needs_free(&needs);

@@ -1,10 +1,5 @@
 #include "runtime/lowering.h"
 
-static struct span fqn_of(const struct state_item *item)
-{
-    return (struct span){item->key.fqn, item->key.fqn_size};
-}
-
 static uint64_t rows_of(const struct state_item *item)
 {
     int64_t rows = 0;
@@ -47,7 +42,7 @@ static cairn_status append(struct comm *comm, cairn_status status, cairn_state *
     const size_t items = status ? 0 : state_count(lowered);
     for (size_t i = 0; i < items; i++)
         if (state_at(lowered, i)->flags & CAIRN_APPEND)
-            roster_put(&roster.message, comm->all.rank, fqn_of(state_at(lowered, i)));
+            roster_put(&roster.message, comm->all.rank, key_fqn(&state_at(lowered, i)->key));
     status = rows_share_roster(comm, status, &roster);
 
     const size_t count = roster_count(&roster);
@@ -58,7 +53,7 @@ static cairn_status append(struct comm *comm, cairn_status status, cairn_state *
     for (size_t i = 0; !status && i < items; i++) {
         const struct state_item *item = state_at(lowered, i);
         if (item->flags & CAIRN_APPEND) {
-            const size_t position = roster_find(&roster, fqn_of(item));
+            const size_t position = roster_find(&roster, key_fqn(&item->key));
             firsts[position] = totals[position] = rows_of(item);
         }
     }
@@ -66,7 +61,7 @@ static cairn_status append(struct comm *comm, cairn_status status, cairn_state *
     status = comm_combine(comm, status, COMBINE_SUM, totals, count);
     for (size_t i = 0; !status && firsts && i < items; i++) {
         struct state_item *item = state_edit(lowered, i);
-        const size_t position = roster_find(&roster, fqn_of(item));
+        const size_t position = roster_find(&roster, key_fqn(&item->key));
         if (item->flags & CAIRN_APPEND)
             status = place(lowered, item, firsts[position], totals[position]);
     }

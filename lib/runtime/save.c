@@ -1,5 +1,6 @@
 #include "runtime/save.h"
 
+#include "format/stream/stream.h"
 #include "os/random.h"
 #include "plan/plan.h"
 #include "runtime/background.h"
@@ -26,12 +27,41 @@ struct save_job *save_new(cairn_context *context, const cairn_state *state)
     return job;
 }
 
+cairn_status save_aim(struct save_job *job, const char *path, const char *options)
+{
+    cairn_status status = path_clean(path, &job->given);
+    job->path = job->given;
+    return status ? status : options_parse(&job->terms.options, options);
+}
+
+cairn_status save_aim_at_stream(struct save_job *job, cairn_write_fn *write, void *sink,
+                                const char *options)
+{
+    struct options *chosen = &job->terms.options;
+    if (!write)
+        return error_missing("function to write with");
+    job->save.write = write;
+    job->save.sink = sink;
+    /* What the context says of checkpoints in files does not hold for a stream. */
+    chosen->format = FORMAT_STREAM;
+    chosen->compression = COMPRESSION_NONE;
+    cairn_status status = save_aim(job, STREAM_NAME, options);
+    if (!status && chosen->format != FORMAT_STREAM)
+        return error_set(CAIRN_ERR_ARGUMENT,
+                         "the format %s needs a file, and only stream can do without",
+                         format_at(chosen->format)->name);
+    return status;
+}
+
 void save_free(struct save_job *job)
 {
-    if (job && job->writer)
+    if (!job)
+        return;
+    if (job->writer)
         job->format->end(job->writer);
-    if (job)
-        buffer_free(&job->receipts);
+    wholes_free(&job->wholes);
+    buffer_free(&job->layout);
+    buffer_free(&job->receipts);
     free(job);
 }
 
@@ -47,8 +77,14 @@ static cairn_status agree_on_terms(struct save_job *job)
     char own[CHAIN_TEXT_SIZE] = "";
     char first[CHAIN_TEXT_SIZE];
     cairn_status status = comm_broadcast_bytes(job->comm, CAIRN_OK, &job->terms, sizeof job->terms);
-    if (status)
+    if (status || (status = format_check_options(&job->terms.options, job->in_series)) != CAIRN_OK)
         return status;
+    job->format = format_at(job->terms.options.format)->writer;
+    if (job->format->is_alone && !job->original && job->comm->all.size > 1)
+        return error_set(
+            CAIRN_ERR_UNSUPPORTED,
+            "the format %s is written by one process; save in another, and convert that",
+            format_at(job->terms.options.format)->name);
     status = chain_for_save(&job->context->registry, &job->terms.options, &job->chain);
     if (!*job->terms.options.extensions)
         return status;
@@ -144,7 +180,19 @@ static cairn_status begin_writer(struct save_job *job, cairn_status status)
     job->save.id = job->terms.id;
     job->save.rank = job->comm->all.rank;
     job->save.ranks = job->comm->all.size;
-    job->format = format_at(job->terms.options.format)->writer;
+    job->save.metadata = &job->context->cache.metadata;
+    job->save.layout = &job->layout;
+    if (job->format->is_alone && !job->original) {
+        if ((status = format_check_tiled(&job->save)) != CAIRN_OK)
+            return status;
+        wholes_begin(&job->wholes, job->save.pipeline->kernels, job->save.options);
+        job->save.feed = &job->wholes.feed;
+    }
+    for (struct entry *entry = job->save.metadata->entries;
+         job->original && is_coordinator(job) &&
+         entry < job->save.metadata->entries + job->save.metadata->count;
+         entry++)
+        entry->properties = metadata_find(job->original, &entry->key)->properties;
     job->writer = job->format->begin(&job->save);
     return job->writer ? CAIRN_OK : error_memory();
 }
@@ -170,6 +218,21 @@ cairn_status save_place(void *save_job, const struct state_item *item, const str
     return job->format->place(job->writer, item, view);
 }
 
+static cairn_status place_wholes(struct save_job *job)
+{
+    cairn_status status = CAIRN_OK;
+    for (size_t i = 0; !status && i < state_count(job->state); i++) {
+        const struct state_item *item = state_at(job->state, i);
+        const struct view *view =
+            item->kind == CAIRN_KIND_TENSOR ? wholes_view(&job->wholes, item) : &item->chunks->view;
+        if (!view)
+            return error_memory();
+        if (!box_is_empty(item->ndim, view->box))
+            status = save_place(job, item, view);
+    }
+    return status;
+}
+
 cairn_status save_prepare(void *save_job)
 {
     const struct save_job *job = save_job;
@@ -181,8 +244,7 @@ cairn_status save_prepare(void *save_job)
 
 cairn_status save_commit(struct save_job *job)
 {
-    cairn_status status =
-        job->format->commit(job->writer, &job->context->cache.metadata, &job->receipts);
+    cairn_status status = job->format->commit(job->writer, &job->receipts);
     job->committed = !status;
     if (!status && job->in_series)
         steps_prune(job->save.pipeline->files, &job->series, job->save.options);
@@ -192,11 +254,14 @@ cairn_status save_commit(struct save_job *job)
 static cairn_status place_and_prepare(struct save_job *job, cairn_status status)
 {
     if (!status)
-        status = save_visit_chunks(job, save_place, job);
+        status =
+            job->wholes.feed.fill ? place_wholes(job) : save_visit_chunks(job, save_place, job);
     operation_phase(job->context, &job->context->report.plan_seconds);
     if (!status && is_coordinator(job))
         status = save_prepare(job);
     status = comm_agree(job->comm, status);
+    if (!status && job->format->has_layout)
+        status = comm_broadcast(job->comm, status, &job->layout);
     operation_phase(job->context, &job->context->report.open_seconds);
     return status;
 }
@@ -276,13 +341,9 @@ static cairn_status save_to(cairn_context *context, const cairn_state *state, co
     if (!context)
         return context_missing();
     struct save_job *job = save_new(context, state);
-    cairn_status status = job ? path_clean(path, &job->given) : CAIRN_ERR_MEMORY;
-    if (!status) {
-        job->path = job->given;
-        if (in_background) /* the program may change its directory meanwhile */
-            path_anchor(&job->path);
-        status = options_parse(&job->terms.options, options);
-    }
+    cairn_status status = job ? save_aim(job, path, options) : CAIRN_ERR_MEMORY;
+    if (!status && in_background) /* the program may change its directory meanwhile */
+        path_anchor(&job->path);
     return save_run(context, job, status, in_background ? "cairn_save_async" : "cairn_save",
                     in_background);
 }

@@ -3,6 +3,7 @@
 #define CAIRN_RUNTIME_SAVE_H
 
 #include "format/steps.h"
+#include "pipeline/wholes.h"
 #include "runtime/context.h"
 
 /* Rank 0's, which hold for all. */
@@ -19,6 +20,7 @@ struct save_job {
     struct path path;
     bool in_series;
     struct steps_save series;
+    const struct metadata *original; /* in a copy */
 
     struct save_terms terms;
     struct chain chain;
@@ -26,12 +28,18 @@ struct save_job {
     struct format_save save;
     const struct writer_methods *format;
     struct format_writer *writer;
+    struct buffer layout;
+    struct wholes wholes;
     struct buffer receipts;
     bool committed;
 };
 
 /* With the context's options and no path. NULL, with a message, if memory runs out. */
 struct save_job *save_new(cairn_context *context, const cairn_state *state);
+/* Gives the job a path or a function to write to, and its own options. */
+cairn_status save_aim(struct save_job *job, const char *path, const char *options);
+cairn_status save_aim_at_stream(struct save_job *job, cairn_write_fn *write, void *sink,
+                                const char *options);
 void save_free(struct save_job *job);
 /* Collective; it begins the operation `call`. It takes over the job, which is NULL only if `status`
  * is a failure. */

@@ -55,6 +55,8 @@ static cairn_status read_arguments(cairn_series *series, const char *directory, 
         status = options_parse(&terms->options, options);
     if (!status)
         status = options_parse_environment(&terms->options);
+    if (!status && series->context->comm.all.rank == 0)
+        status = format_check_options(&terms->options, true);
     series->next = (struct steps_save){series->given, .resumed = STEP_MAX, .first = true};
     path_anchor(&series->next.directory);
     return status || series->context->comm.all.rank > 0 ? status : read_job_end(terms);

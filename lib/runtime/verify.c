@@ -60,12 +60,34 @@ static cairn_status check_list(struct verify_job *job, struct chunk_list *list)
     if (!status && mine && list->flags & CAIRN_SPARSE)
         sound &= chunks_cells(list->ndim, boxes.data, list->count) == list->cells;
     if (!status && !sound)
-        status = error_set(CAIRN_ERR_CORRUPT,
-                           "the manifest of %s has chunks that do not tile their tensor",
-                           job->checkpoint->given.text);
+        status =
+            error_set(CAIRN_ERR_CORRUPT, "the %s of %s has chunks that do not tile their tensor",
+                      job->checkpoint->reader->sources ? "metadata" : "manifest",
+                      job->checkpoint->given.text);
     job->sound_lists[list->number] = !status;
     buffer_free(&boxes);
     return note_error(job, status, NULL, NO_FILE);
+}
+
+/* The other formats have a CRC for a whole record, if any. A stream has none, and is read to its
+ * end. */
+static cairn_status check_record(struct verify_job *job, const struct entry *entry,
+                                 const struct chunk *chunk)
+{
+    const struct stored_chunk *stored;
+    if (box_is_empty(entry->list->ndim, chunk->box) ||
+        job->blocks_seen++ % job->all->size != job->all->rank)
+        return CAIRN_OK;
+    cairn_status status =
+        job->checkpoint->format->locate(job->metadata->storage, entry, chunk, &stored);
+    if (!status && stored->file->source != job->checkpoint->reader->stream &&
+        (status = range_check(
+             (struct range){stored->file->source, stored->array->start, stored->array->size},
+             stored->array->crc)))
+        error_format("%s, so \"%s\" cannot be read", cairn_last_error(), entry->key.text);
+    job->checkpoint->context->report.bytes +=
+        box_cells(entry->list->ndim, chunk->box) * (int64_t)cairn_dtype_size(entry->dtype);
+    return note_error(job, status, entry, NO_FILE + 1 + chunk->origin.writer);
 }
 
 /* Ranks share out the writers, so that each reads few tables, and then the blocks of each writer.
@@ -95,7 +117,7 @@ static cairn_status plan_checks(struct verify_job *job)
     cairn_checkpoint *checkpoint = job->checkpoint;
     job->sound_lists = calloc(metadata_list_count(metadata) + 1, sizeof *job->sound_lists);
     cairn_status status = job->sound_lists ? CAIRN_OK : error_memory();
-    if (!status)
+    if (!status && checkpoint->format->audit)
         status = note_error(
             job, checkpoint->format->audit(checkpoint->reader, job->all->rank, job->all->size),
             NULL, NO_FILE);
@@ -111,7 +133,8 @@ static cairn_status plan_checks(struct verify_job *job)
              j++) {
             status = metadata_chunk(metadata, entry->list, j, &chunk);
             if (!status)
-                status = add_chunk(job, entry, &chunk);
+                status =
+                    (checkpoint->reader->sources ? check_record : add_chunk)(job, entry, &chunk);
         }
     }
     return status ? status : reads_sort(&job->plan);
@@ -194,7 +217,10 @@ cairn_status cairn_verify_with(cairn_checkpoint *checkpoint, cairn_damage_fn *fo
         operation_begin(context, CAIRN_OK, "cairn_verify", checkpoint->identity.text);
     if (status)
         return status;
-    status = plan_checks(&job);
+    status = checkpoint_begin_stream(checkpoint);
+    if (!status)
+        status = plan_checks(&job);
+    status = note_error(&job, checkpoint_end_stream(checkpoint, status), NULL, NO_FILE);
     operation_phase(context, &context->report.plan_seconds);
     if (!status)
         status = check_blocks(&job);
@@ -203,7 +229,7 @@ cairn_status cairn_verify_with(cairn_checkpoint *checkpoint, cairn_damage_fn *fo
         checkpoint_explain(checkpoint, CAIRN_ERR_CORRUPT) == CAIRN_ERR_CHANGED)
         status = CAIRN_ERR_CHANGED;
     status =
-        comm_gather(&context->comm, checkpoint_explain(checkpoint, status), &job.findings, NULL);
+        comm_gather(&context->comm, checkpoint_confirm(checkpoint, status), &job.findings, NULL);
     if (!status && job.all->rank == 0)
         status = report_findings(&job, found, user);
     reads_free(&job.plan);

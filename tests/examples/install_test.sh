@@ -34,7 +34,7 @@ test_the_header_is_cpp_too() {
 test_the_library_exports_the_functions_of_the_header_and_no_others() {
     nm -D --defined-only "$libdir/libcairn.so" | awk '$2 != "A" { sub(/@.*/, ""); print $3 }' |
         sort >exported
-    mpicc -E -P "$prefix/include/cairn.h" | grep -v typedef | grep -oE '\bcairn_[a-z_]+\(' |
+    mpicc -E -P "$prefix/include/cairn_program.h" | grep -v typedef | grep -oE '\bcairn_[a-z_]+\(' |
         tr -d '(' | sort -u >declared
     holds declared cairn_save
     diff declared exported || fail "the header and the library differ"

@@ -223,7 +223,7 @@ class Checkpoint:
         lists = [self._list(directory) for _ in range(directory.varint())]
         for _ in range(directory.varint()):
             key = directory.string().decode()
-            kind, dtype, number = directory.numbers(3)
+            kind, dtype, _properties, number = directory.numbers(4)
             self.entries[fqn_of(key)] = Entry(key, kind, dtype, lists[number], directory.string())
         for rank in range(ranks):
             if rank % PAGE == 0:

@@ -57,7 +57,7 @@ program faults
     if (rank == 1) call cairn_add(state, 'u', u(:, :), shape=[4, 2], halo=1)
     call refused('without start, indices count as global')
     if (rank == 1) call cairn_add(state, 'u', u, shape=[6, 9], start=[2, 1])
-    call refused('an axis as long as the global one has no halo unless you give it')
+    call refused('as it is as long as the global one, say which by halo')
     if (rank == 1) call cairn_add(state, 'u', u, shape=[9, 9], flags=CAIRN_SPARSE)
     call refused('axis 1 starts at 0, which may be a halo or a cell to keep; with CAIRN_SPARSE')
     if (rank == 1) call cairn_add(state, 'u', u, shape=[6, 4], upper=[4, 2], flags=CAIRN_OVERLAP)

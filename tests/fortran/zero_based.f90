@@ -9,8 +9,8 @@ program zero_based
 
     call cairn_init_serial(context, 'sync=false')
     call cairn_state_new(state)
-    call cairn_add(state, 'whole', a, shape=4)
-    call cairn_add(state, 'placed', a, shape=4, start=1)
+    call cairn_add(state, 'whole', a, shape=4, halo=0)
+    call cairn_add(state, 'placed', a, shape=4, start=1, lower=0)
     call cairn_add(state, 'appended', a, shape=9, flags=CAIRN_APPEND)
     call cairn_add(state, 'box', a, shape=9, start=1, halo=0, flags=CAIRN_SPARSE)
     call cairn_add(state, 'nodes', a, shape=4, start=1, lower=0, upper=3, flags=CAIRN_OVERLAP)

@@ -10,9 +10,9 @@ cairn_status native_explain_absence(file_system *files, const char *path)
 {
     struct buffer names = {0};
     const int result = files->list(files, path, &names);
-    const bool has_manifest = result == 0 && names_have(&names, NAME_MANIFEST);
-    const bool has_data = result == 0 && names_have(&names, NAME_DATA);
-    const bool has_draft = result == 0 && names_have(&names, NAME_DRAFT);
+    const bool has_manifest = result == 0 && names_have(&native_naming, &names, NAME_MANIFEST);
+    const bool has_data = result == 0 && names_have(&native_naming, &names, NAME_DATA);
+    const bool has_draft = result == 0 && names_have(&native_naming, &names, NAME_DRAFT);
     buffer_free(&names);
     if (result < 0 && result != -ENOENT && result != -ENOTDIR)
         return error_system(-result, "listing %s", path);
@@ -51,7 +51,7 @@ static cairn_status look_through(file_system *files, const char *path, uint64_t 
     for (const char *name = NULL; !status && (name = names_next(&names, name)) != NULL;) {
         struct file_facts facts = {0};
         uint64_t id = 0;
-        const enum name_kind kind = name_classify(name, &id);
+        const enum name_kind kind = name_classify(&native_naming, name, &id);
         contents->has_data |= kind == NAME_DATA;
         contents->has_draft |= kind == NAME_DRAFT;
         contents->has_foreign |= kind == NAME_FOREIGN;

@@ -64,7 +64,7 @@ static bool is_valid(const struct entry *entry, size_t value_size, int64_t *byte
 {
     const int ndim = entry->list->ndim;
     const size_t element_size = cairn_dtype_size(entry->dtype);
-    const bool is_text = entry->kind == CAIRN_KIND_STRING || entry->kind == CAIRN_KIND_BYTES;
+    const bool is_text = entry->kind >= CAIRN_KIND_STRING;
     if (entry->list->flags && (entry->kind != CAIRN_KIND_TENSOR || value_size > 0))
         return false;
     if (entry->list->flags & CAIRN_SPARSE) {
@@ -85,8 +85,9 @@ static cairn_status get_entry(struct decoder *decoder, int64_t *total_bytes)
     struct key_space space;
     int64_t bytes;
     const struct span key = cursor_string(cursor);
-    entry->kind = (cairn_kind)cursor_varint(cursor, CAIRN_KIND_BYTES);
+    entry->kind = (cairn_kind)cursor_varint(cursor, CAIRN_KIND_OBJECT);
     entry->dtype = (cairn_dtype)cursor_varint(cursor, UINT8_MAX);
+    entry->properties = (unsigned)cursor_varint(cursor, PROPERTIES_ALL);
     const int64_t list = cursor_varint(cursor, (int64_t)metadata_list_count(metadata) - 1);
     const struct span value = cursor_string(cursor);
     if (cursor->failed)

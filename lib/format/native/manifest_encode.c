@@ -52,6 +52,7 @@ static void put_entry(struct buffer *directory, const struct entry *entry)
     buffer_put_string(directory, entry->key.text, entry->key.text_size);
     buffer_put_varint(directory, entry->kind);
     buffer_put_varint(directory, entry->dtype);
+    buffer_put_varint(directory, entry->properties);
     buffer_put_varint(directory, (int64_t)entry->list->number);
     buffer_put_string(directory, entry->value, entry->value ? (size_t)entry_bytes(entry) : 0);
 }

@@ -4,9 +4,10 @@
  */
 #include "format/native/native.h"
 
-#include "format/native/commit.h"
+#include "format/commit/commit.h"
+#include "format/commit/receipts.h"
 #include "format/native/manifest.h"
-#include "format/native/receipts.h"
+#include "format/native/names.h"
 #include "format/native/table.h"
 #include "os/random.h"
 
@@ -30,12 +31,9 @@ static struct format_writer *native_begin(const struct format_save *save)
     if (!writer)
         return NULL;
     writer->save = save;
-    writer->target = (struct write_target){.marks = save->marks, .shared = save->file_sharers > 1};
-    writer->commit.files = save->pipeline->files;
-    writer->commit.directory = save->path;
-    writer->commit.id = save->id;
-    writer->commit.sync = save->options->sync;
-    writer->commit.overwrite = save->options->overwrite;
+    writer->target = (struct write_target){
+        .marks = save->marks, .shared = save->file_sharers > 1, .feed = save->feed};
+    writer->commit = commit_for(&native_naming, save);
     return writer;
 }
 
@@ -65,30 +63,14 @@ static cairn_status native_place(struct format_writer *writer, const struct stat
     return status;
 }
 
-/* A directory of the same name is not enough: on a disk of its own, this node's data would never be
- * part of the checkpoint. Only seeing this save's draft shows that it is the same directory. */
 static cairn_status native_create(struct format_writer *writer)
 {
     if (writer->items.size == 0)
         return CAIRN_OK;
-    const struct format_save *save = writer->save;
-    file_system *files = save->pipeline->files;
-    const struct path draft_path = name_draft(save->path, save->id);
-    struct file draft = {0};
-    cairn_status status = writer->commit.drafted
-                              ? CAIRN_OK
-                              : file_open_patiently(&draft, files, draft_path.text, OPEN_READ);
-    file_close(&draft);
-    writer->data_path = name_data(save->path, save->id, save->file_number);
-    if (!status)
-        status = file_open_patiently(&writer->target.file, files, writer->data_path.text,
-                                     writer->target.shared ? OPEN_WRITE : OPEN_CREATE);
-    if (status == CAIRN_ERR_NOT_FOUND)
-        return error_set(
-            CAIRN_ERR_IO,
-            "%s; all ranks must see the same directory, and no other job may save there",
-            cairn_last_error());
-    return status;
+    writer->data_path = name_data(writer->save->path, writer->save->id, writer->save->file_number);
+    return commit_create_data(&writer->commit, writer->data_path.text,
+                              writer->target.shared ? OPEN_WRITE : OPEN_CREATE,
+                              &writer->target.file);
 }
 
 static cairn_status write_table(struct format_writer *writer, size_t count,
@@ -179,9 +161,9 @@ static void size_files(struct part *parts, int64_t *sizes, int ranks, struct man
     }
 }
 
-static cairn_status native_commit(struct format_writer *writer, struct metadata *metadata,
-                                  const struct buffer *receipts)
+static cairn_status native_commit(struct format_writer *writer, const struct buffer *receipts)
 {
+    struct metadata *metadata = writer->save->metadata;
     char descriptors[CHAIN_TEXT_SIZE];
     struct part *parts = arena_array(&writer->arena, (size_t)metadata->ranks, sizeof *parts);
     int64_t *sizes = arena_array(&writer->arena, (size_t)metadata->ranks, sizeof *sizes);
@@ -226,10 +208,21 @@ static void native_end(struct format_writer *writer)
 
 static void native_remove(file_system *files, const char *path, enum removal removal, bool sync)
 {
-    commit_remove(&(struct commit){files, path, random_identifier(), sync}, removal);
+    commit_remove(&(struct commit){&native_naming, files, path, random_identifier(), sync},
+                  removal);
 }
 
 const struct writer_methods native_writer_methods = {
-    native_begin,   native_prepare, native_place,  native_create,  native_write, native_seal,
-    native_publish, native_collect, native_commit, native_abandon, native_end,   native_remove,
+    .begin = native_begin,
+    .prepare = native_prepare,
+    .place = native_place,
+    .create = native_create,
+    .write = native_write,
+    .seal = native_seal,
+    .publish = native_publish,
+    .collect = native_collect,
+    .commit = native_commit,
+    .abandon = native_abandon,
+    .end = native_end,
+    .remove = native_remove,
 };

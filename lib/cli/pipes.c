@@ -1,0 +1,74 @@
+/* Standard input and output, in place of a path. */
+#include "cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static cairn_status read_input(void *unused, void *data, size_t size, size_t *done)
+{
+    ssize_t result;
+    (void)unused;
+    do
+        result = read(STDIN_FILENO, data, size);
+    while (result < 0 && errno == EINTR);
+    *done = result < 0 ? 0 : (size_t)result;
+    return result < 0 ? CAIRN_ERR_IO : CAIRN_OK;
+}
+
+cairn_status output_write(void *unused, const void *data, size_t size)
+{
+    (void)unused;
+    if (fwrite(data, 1, size, stdout) == size)
+        return CAIRN_OK;
+    return errno == ENOSPC || errno == EDQUOT ? CAIRN_ERR_NO_SPACE : CAIRN_ERR_IO;
+}
+
+static cairn_status failed(const char *doing)
+{
+    char message[256];
+    snprintf(message, sizeof message, "%s: %s", doing, strerror(errno));
+    return cairn_state_fail(NULL, CAIRN_ERR_IO, message);
+}
+
+/* The copy has no name, so nothing is left however the command ends. */
+static cairn_status copy_input(char *path, size_t capacity)
+{
+    char bytes[1 << 16];
+    const char *directory = getenv("TMPDIR");
+    snprintf(path, capacity, "%s/cairn-XXXXXX", directory && *directory ? directory : "/tmp");
+    const int copy = mkstemp(path);
+    if (copy < 0 || unlink(path) < 0)
+        return failed("making a copy of standard input in $TMPDIR");
+    for (size_t size = 1; size > 0;) {
+        if (read_input(NULL, bytes, sizeof bytes, &size))
+            return failed("reading standard input");
+        for (ssize_t done = 0, result; done < (ssize_t)size; done += result)
+            if ((result = write(copy, bytes + done, size - (size_t)done)) < 0)
+                return failed("copying standard input to $TMPDIR");
+    }
+    snprintf(path, capacity, "/dev/fd/%d", copy);
+    return CAIRN_OK;
+}
+
+cairn_status input_open(const struct invocation *invocation, const char *path,
+                        cairn_checkpoint **checkpoint)
+{
+    /* The commands read key by key, whatever CAIRN_OPTIONS says of a program's loads. */
+    char options[sizeof invocation->options + 16];
+    char copy[4096];
+    snprintf(options, sizeof options, "%sunused=ignore", invocation->options);
+    if (strcmp(path, "-") != 0)
+        return cairn_open(invocation->context, path, options, checkpoint);
+    if (isatty(STDIN_FILENO))
+        return cairn_state_fail(NULL, CAIRN_ERR_ARGUMENT,
+                                "standard input is a terminal, and not a checkpoint");
+    if (invocation->command->streams)
+        return cairn_open_stream(invocation->context, read_input, NULL, options, checkpoint);
+    cairn_status status = copy_input(copy, sizeof copy);
+    if (!status && (status = cairn_open(invocation->context, copy, options, checkpoint)) ==
+                       CAIRN_ERR_NOT_FOUND)
+        return cairn_state_fail(NULL, CAIRN_ERR_CORRUPT, "standard input holds no checkpoint");
+    return status;
+}

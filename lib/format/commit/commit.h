@@ -1,0 +1,54 @@
+/* Rank 0's dealings with the checkpoint's directory: all that makes a save atomic and durable.
+ *
+ * A save's data files carry its id, so they disturb no other save's. One rename, of its draft to
+ * its manifest, commits it. The draft exists from before the first data file until that rename, and
+ * so doubles as a lock that needs no locking: whoever unlinks a draft has made sure that its save
+ * can never commit, and whoever then finds the manifest to be another's may delete its files. */
+#ifndef CAIRN_FORMAT_COMMIT_COMMIT_H
+#define CAIRN_FORMAT_COMMIT_COMMIT_H
+
+#include "format/commit/names.h"
+#include "format/format.h"
+
+struct commit {
+    const struct naming *naming;
+    file_system *files;
+    const char *directory;
+    uint64_t id;
+    bool sync;
+    bool overwrite;
+
+    int made; /* directories */
+    struct path draft_path;
+    struct file draft;
+    bool replacing; /* a manifest was there before */
+    bool drafted;
+    bool renamed; /* or tried to */
+};
+
+struct commit commit_for(const struct naming *naming, const struct format_save *save);
+/* Makes the directory and the draft, and clears what dead saves left. */
+cairn_status commit_prepare(struct commit *commit);
+/* Any rank, after that. The file borrows its path. */
+cairn_status commit_create_data(const struct commit *commit, const char *path, enum open_mode mode,
+                                struct file *file);
+/* All data is durable. Commits, and removes the save that this one replaces. */
+cairn_status commit_finish(struct commit *commit, const struct buffer *manifest);
+/* Removes what this save made, unless it may have committed. */
+void commit_abandon(struct commit *commit);
+/* Removes the checkpoint. Its manifest first becomes this draft, which goes last, so that what a
+ * crash leaves is an unfinished save. */
+void commit_remove(struct commit *commit, enum removal removal);
+
+/* For the opening of what rank 0 has made. */
+static inline cairn_status commit_explain_unseen(cairn_status status)
+{
+    return status == CAIRN_ERR_NOT_FOUND
+               ? error_set(
+                     CAIRN_ERR_IO,
+                     "%s; all ranks must see the same directory, and no other job may save there",
+                     cairn_last_error())
+               : status;
+}
+
+#endif

@@ -1,0 +1,129 @@
+#include "format/safetensors/safetensors.h"
+
+#include "base/spell.h"
+
+const char *safetensors_dtype_name(cairn_dtype dtype)
+{
+    static const char *const names[CAIRN_F4_E2M1FN_X2 + 1] = {
+        [CAIRN_BOOL] = "BOOL",
+        [CAIRN_I8] = "I8",
+        [CAIRN_I16] = "I16",
+        [CAIRN_I32] = "I32",
+        [CAIRN_I64] = "I64",
+        [CAIRN_U8] = "U8",
+        [CAIRN_U16] = "U16",
+        [CAIRN_U32] = "U32",
+        [CAIRN_U64] = "U64",
+        [CAIRN_F16] = "F16",
+        [CAIRN_BF16] = "BF16",
+        [CAIRN_F32] = "F32",
+        [CAIRN_F64] = "F64",
+        [CAIRN_C64] = "C64",
+        [CAIRN_F8_E4M3FN] = "F8_E4M3",
+        [CAIRN_F8_E5M2] = "F8_E5M2",
+        [CAIRN_F8_E8M0FNU] = "F8_E8M0",
+        [CAIRN_F4_E2M1FN_X2] = "F4",
+    };
+    return names[dtype];
+}
+
+int64_t shelved_bytes(const struct shelved *tensor)
+{
+    int64_t bytes;
+    shape_bytes(tensor->ndim, tensor->sizes, cairn_dtype_size(tensor->dtype), &bytes);
+    return bytes;
+}
+
+static void put_name(struct buffer *out, const struct key *key)
+{
+    spell_text(out, out->size > 0 && ((char *)out->data)[out->size - 1] == '{' ? "" : ",");
+    spell_json_string(out, key_fqn(key));
+    spell_text(out, ":");
+}
+
+/* The values of "__metadata__" are strings, so this JSON goes into one. */
+static void put_nested(struct buffer *out, const char *name, struct buffer *json)
+{
+    spell_text(json, "}");
+    if (json->size > 2) {
+        spell_text(out, name);
+        spell_json_string(out, spelled(json));
+    }
+    out->failed |= json->failed;
+    buffer_free(json);
+}
+
+static void put_notes(const struct shelved *tensors, size_t count, struct buffer *out)
+{
+    struct buffer keys = {0};
+    struct buffer shards = {0};
+    spell_text(&keys, "{");
+    spell_text(&shards, "{");
+    for (const struct shelved *tensor = tensors; tensor < tensors + count; tensor++) {
+        if (tensor->kind != CAIRN_KIND_TENSOR || tensor->key->depth > 1) {
+            put_name(&keys, tensor->key);
+            spell_text(&keys, "[");
+            spell_json_string(&keys, span_of(tensor->key->text));
+            spell_text(&keys, ",");
+            spell_integer(&keys, tensor->kind);
+            spell_text(&keys, "]");
+        }
+        if (tensor->offsets) {
+            put_name(&shards, tensor->key);
+            spell_text(&shards, "{\"saved_offsets\":");
+            spell_integers(&shards, tensor->ndim, tensor->offsets);
+            spell_text(&shards, "}");
+        }
+    }
+    spell_text(out, "{\"__metadata__\":{\"format\":\"pt\"");
+    put_nested(out, ",\"cairn\":", &keys);
+    put_nested(out, ",\"DCP_VERSION\":\"1.0\",\"DCP_SHARDING_INFO\":", &shards);
+    spell_text(out, "}");
+}
+
+static void put_tensor(const struct shelved *tensor, struct buffer *out)
+{
+    int64_t shape[MAX_NDIM];
+    for (int axis = 0; axis < tensor->ndim; axis++)
+        shape[axis] = tensor->sizes[axis]
+                      << (tensor->dtype == CAIRN_F4_E2M1FN_X2 && axis == tensor->ndim - 1);
+    put_name(out, tensor->key);
+    spell_text(out, "{\"dtype\":\"");
+    spell_text(out, safetensors_dtype_name(tensor->dtype));
+    spell_text(out, "\",\"shape\":");
+    spell_integers(out, tensor->ndim, shape);
+    spell_text(out, ",\"data_offsets\":");
+    spell_integers(out, 2, (int64_t[]){tensor->start, tensor->start + shelved_bytes(tensor)});
+    spell_text(out, "}");
+}
+
+cairn_status safetensors_lay_out(struct shelved *tensors, size_t count, struct buffer *header)
+{
+    /* No gaps are allowed, so it takes the widest elements first for all to be aligned. */
+    int64_t end = 0;
+    for (size_t width = 8; width > 0; width /= 2) {
+        for (struct shelved *tensor = tensors; tensor < tensors + count; tensor++) {
+            if (cairn_dtype_size(tensor->dtype) != width)
+                continue;
+            tensor->start = end;
+            if (!checked_add(end, shelved_bytes(tensor), &end) || end > INT64_MAX / 4)
+                return error_set(CAIRN_ERR_LIMIT, "the tensors are too large for one file");
+        }
+    }
+    buffer_put_u64(header, 0);
+    put_notes(tensors, count, header);
+    for (size_t i = 0; i < count; i++)
+        put_tensor(&tensors[i], header);
+    spell_text(header, "}");
+    buffer_put(header, "       ", (8 - header->size % 8) % 8);
+    if (header->failed || header->size > SAFETENSORS_MAX_HEADER)
+        return header->failed
+                   ? error_memory()
+                   : error_set(
+                         CAIRN_ERR_LIMIT,
+                         "the header is past the 100 MB that safetensors allows; try shards=SIZE");
+    memcpy(header->data, &(uint64_t){header->size - 8}, 8);
+    for (size_t i = 0; i < count; i++)
+        tensors[i].start += (int64_t)header->size;
+    return CAIRN_OK;
+}

@@ -1,0 +1,39 @@
+/* safetensors: the size of a JSON header, the header, and dense row-major tensors. A checkpoint is
+ * one such file, or several with an index, or a directory of those that DCP's ranks write.
+ *
+ * The format has only flat names and tensors. So that nothing is lost, cairn stores its other kinds
+ * as tensors too, and has in the header's "__metadata__", under "cairn", the JSON {fqn: [key,
+ * kind]} for those and for nested keys. */
+#ifndef CAIRN_FORMAT_SAFETENSORS_SAFETENSORS_H
+#define CAIRN_FORMAT_SAFETENSORS_SAFETENSORS_H
+
+#include "format/catalog.h"
+
+#define SAFETENSORS_MAX_HEADER 100000000 /* as in the format's own reader */
+#define SAFETENSORS_INDEX "model.safetensors.index.json"
+
+extern const struct reader_methods safetensors_reader_methods;
+extern const struct writer_methods safetensors_writer_methods;
+
+/* NULL for a dtype that it lacks. F4 counts single numbers along its last axis, and not pairs. */
+const char *safetensors_dtype_name(cairn_dtype dtype);
+
+/* A tensor, or a shard of one, in a file that is to be written. */
+struct shelved {
+    const struct key *key;
+    cairn_kind kind;
+    cairn_dtype dtype;
+    int ndim;
+    const int64_t *offsets; /* NULL unless it is a shard */
+    const int64_t *sizes;
+    int64_t file;
+    int64_t start; /* in the file */
+    size_t item;   /* for its writer */
+};
+
+int64_t shelved_bytes(const struct shelved *tensor);
+/* In header.c. Gives the tensors of one file their starts, and appends all that comes before them.
+ */
+cairn_status safetensors_lay_out(struct shelved *tensors, size_t count, struct buffer *header);
+
+#endif

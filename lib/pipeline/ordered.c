@@ -1,0 +1,138 @@
+#include "pipeline/ordered.h"
+
+#include "codec/deflate.h"
+#include "codec/stream_zstd.h"
+
+#include <stdlib.h>
+
+struct result {
+    const char *plain;
+    size_t size;
+    size_t frame_size;
+    uint32_t crc;
+};
+
+/* A lane's batch in this round. */
+struct turn {
+    const struct task *first;
+    const struct task *end;
+    struct buffer results;
+    struct buffer frames;
+    void *encoder;
+};
+
+struct ordered {
+    const struct ordered_job *job;
+    struct tasks tasks;
+    struct turn *turns;
+    uint32_t crc;
+};
+
+cairn_status ordered_add(struct buffer *items, const struct state_item *item,
+                         const struct view *view, const struct options *options,
+                         struct arena *arena)
+{
+    const struct block_rule rule = {pipeline_block_size(options), BLOCK_ROW_MAJOR};
+    struct write_item *cut = buffer_extend(items, sizeof *cut);
+    return cut ? blocks_cut(item, view, rule, arena, cut) : error_memory();
+}
+
+static cairn_status prepare_batch(void *user, int lane)
+{
+    const struct ordered *ordered = user;
+    const struct ordered_job *job = ordered->job;
+    struct turn *turn = &ordered->turns[lane];
+    char *room = job->pipeline->lanes[lane].slots[0].data;
+    int64_t box[BOX_MAX_LENGTH];
+    cairn_status status = CAIRN_OK;
+    turn->results.size = turn->frames.size = 0;
+    for (const struct task *task = turn->first; !status && task < turn->end; task++) {
+        const struct stored_chunk *chunk = &task->item->chunk;
+        const size_t before = turn->frames.size;
+        struct result result = {.size = (size_t)storage_block_box(chunk, task->block, box)};
+        result.plain = strided_packed(job->pipeline->kernels, pipeline_region(chunk, box, false),
+                                      task->view, room);
+        result.crc = job->wants_crc ? crc_extend(0, result.plain, result.size) : 0;
+        if (job->compresses)
+            status = stream_zstd_put_frame(&turn->encoder, (int)job->options->level,
+                                           (struct span){result.plain, result.size}, &turn->frames);
+        result.frame_size = turn->frames.size - before;
+        buffer_put(&turn->results, &result, sizeof result);
+        room += result.size;
+    }
+    return status ? status : buffer_status(&turn->results);
+}
+
+static cairn_status emit_batch(struct ordered *ordered, const struct turn *turn)
+{
+    const struct ordered_job *job = ordered->job;
+    const struct result *results = turn->results.data;
+    const char *frame = turn->frames.data;
+    int64_t box[BOX_MAX_LENGTH];
+    cairn_status status = CAIRN_OK;
+    for (const struct task *task = turn->first; !status && task < turn->end; task++) {
+        const struct result *result = &results[task - turn->first];
+        struct ordered_block block = {task->item,
+                                      task->block == 0,
+                                      task->block == task->item->chunk.block_count - 1,
+                                      box,
+                                      {result->plain, result->size}};
+        storage_block_box(&task->item->chunk, task->block, box);
+        block.crc = ordered->crc =
+            crc_move(block.is_first ? 0 : ordered->crc, (int64_t)result->size) ^ result->crc;
+        if (job->compresses) {
+            block.bytes = (struct span){frame, result->frame_size};
+            frame += result->frame_size;
+        }
+        status = job->emit(job->user, &block);
+    }
+    return status;
+}
+
+static cairn_status run_window(struct ordered *ordered, int lanes)
+{
+    cairn_status status = tasks_open_window(&ordered->tasks, ordered->job->feed);
+    for (int busy = lanes; !status && busy == lanes;) {
+        struct turn *turns = ordered->turns;
+        for (busy = 0;
+             busy < lanes && tasks_take(&ordered->tasks, &turns[busy].first, &turns[busy].end);)
+            busy++;
+        if (busy > 0)
+            status = workers_run(ordered->job->pipeline->workers, busy, prepare_batch, ordered);
+        for (int lane = 0; !status && lane < busy; lane++)
+            status = emit_batch(ordered, &turns[lane]);
+    }
+    return status;
+}
+
+cairn_status ordered_run(const struct ordered_job *job, const struct buffer *items,
+                         struct pipeline_tally *tally)
+{
+    struct ordered ordered = {job};
+    const int64_t block = pipeline_block_size(job->options);
+    cairn_status status = tasks_list(&ordered.tasks, items->data,
+                                     items->size / sizeof(struct write_item), block, true);
+    /* Only compression is slow enough to pay for the lanes' waiting on each other. */
+    struct pipeline_shape shape = {
+        .lanes = job->compresses && !status ? tasks_lanes(&ordered.tasks) : 1,
+        .depth = 1,
+        .slot_size = (size_t)block,
+        .codec_size = job->compresses ? (size_t)((job->options->level > 3 ? 25 : 3) * block) : 0,
+        .reserved = job->feed ? (size_t)job->feed->reserved : 0,
+    };
+    if (!status)
+        status = pipeline_prepare(job->pipeline, job->options, &shape);
+    if (!status && !(ordered.turns = calloc((size_t)shape.lanes, sizeof *ordered.turns)))
+        status = error_memory();
+    while (!status && tasks_remain(&ordered.tasks))
+        status = run_window(&ordered, shape.lanes);
+    for (int lane = 0; ordered.turns && lane < shape.lanes; lane++) {
+        buffer_free(&ordered.turns[lane].results);
+        buffer_free(&ordered.turns[lane].frames);
+        stream_zstd_free_encoder(ordered.turns[lane].encoder);
+    }
+    tally->threads = shape.lanes;
+    free(ordered.turns);
+    tasks_free(&ordered.tasks);
+    return status;
+}

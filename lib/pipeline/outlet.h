@@ -1,0 +1,34 @@
+/* Bytes on their way to a file, or to a program's function. Small pieces that follow each other go
+ * out together. */
+#ifndef CAIRN_PIPELINE_OUTLET_H
+#define CAIRN_PIPELINE_OUTLET_H
+
+#include "model/box.h"
+#include "os/file.h"
+
+/* Zeroed, it is at the start of a file that has yet to be opened. */
+struct outlet {
+    struct file file;
+    cairn_write_fn *write; /* in place of the file */
+    void *sink;
+    bool sync;
+    int64_t position; /* of the next byte */
+    int64_t total;
+    struct buffer pending;
+};
+
+/* A cairn_write_fn for an outlet. */
+cairn_status outlet_put(void *sink, const void *data, size_t size);
+/* Puts what the buffer holds, unless it has failed, and empties it. */
+cairn_status outlet_drain(struct outlet *outlet, struct buffer *buffer);
+/* For a file. */
+cairn_status outlet_seek(struct outlet *outlet, int64_t position);
+/* Writes packed cells into an array in the file, which has its cell 0 at `origin`. */
+cairn_status outlet_put_box(struct outlet *outlet, int64_t origin, const int64_t *strides, int ndim,
+                            const int64_t *box, size_t element_size, const char *cells);
+cairn_status outlet_flush(struct outlet *outlet);
+/* Flushes, and syncs and closes the file if one is open. The outlet can then take another. */
+cairn_status outlet_finish(struct outlet *outlet);
+void outlet_free(struct outlet *outlet);
+
+#endif

@@ -1,0 +1,236 @@
+#include "pipeline/source.h"
+
+#include "codec/deflate.h"
+
+#include <inttypes.h>
+#include <zstd.h>
+
+/* A window that is full drops all but its last view, so its bytes are moved once in three. */
+#define WINDOW_SIZE (4 * SOURCE_MAX_VIEW)
+
+enum { SMALLEST_READ = 2048, DECODER_STEP = 128 << 10, MAX_WINDOW_LOG = 27 };
+
+struct source *sources_add(struct sources *sources, struct source source)
+{
+    struct source *added = arena_array(&sources->arena, 1, sizeof *added);
+    const char *path = source.encoded.source ? source.encoded.source->file.path
+                                             : arena_copy(&sources->arena, source.file.path,
+                                                          strlen(source.file.path));
+    if (source.kind == SOURCE_MEMORY)
+        source.memory = arena_copy(&sources->arena, source.memory, (size_t)source.size);
+    if (!added || !path || (source.kind == SOURCE_MEMORY && !source.memory) ||
+        !buffer_room(&sources->list, sizeof(struct source *))) {
+        (void)error_memory();
+        return NULL;
+    }
+    *added = source;
+    added->sources = sources;
+    added->file = (struct stored_file){path, (int64_t)sources_count(sources), added,
+                                       source.kind != SOURCE_FILE};
+    buffer_put(&sources->list, &added, sizeof(struct source *));
+    return added;
+}
+
+void sources_free(struct sources *sources)
+{
+    for (size_t i = 0; i < COUNT_OF(sources->open); i++)
+        file_close(&sources->open[i]);
+    for (size_t i = 0; i < COUNT_OF(sources->windows); i++)
+        buffer_free(&sources->windows[i].bytes);
+    ZSTD_freeDCtx(sources->decoder);
+    buffer_free(&sources->list);
+    buffer_free(&sources->checked);
+    hash_free(&sources->checked_index);
+    arena_free(&sources->arena);
+}
+
+static cairn_status cut_short(const struct source *source, int64_t end)
+{
+    return error_set(CAIRN_ERR_CORRUPT, "%s is cut short: %s ends before byte %" PRId64,
+                     source->file.path, source->encoded.source ? "a compressed part of it" : "it",
+                     end);
+}
+
+static int64_t window_end(const struct source_window *window)
+{
+    return window->start + (int64_t)window->bytes.size;
+}
+
+static cairn_status open_file(struct source *source, struct file **file)
+{
+    *file = &source->sources->open[source->file.number % SOURCE_OPEN_FILES];
+    if ((*file)->system && (*file)->path == source->file.path)
+        return CAIRN_OK;
+    file_close(*file);
+    cairn_status status = file_open(*file, source->sources->files, source->file.path, OPEN_READ);
+    if (status)
+        return status == CAIRN_ERR_NOT_FOUND
+                   ? error_set(CAIRN_ERR_CORRUPT, "%s is missing", source->file.path)
+                   : status;
+    source->size = (*file)->size;
+    return CAIRN_OK;
+}
+
+static cairn_status fill_from_file(struct source *source, struct source_window *window,
+                                   int64_t offset, int64_t end)
+{
+    struct file *file;
+    cairn_status status = open_file(source, &file);
+    if (status || end > file->size)
+        return status ? status : cut_short(source, end);
+    const size_t size = (size_t)(smaller(larger(end, offset + SMALLEST_READ), file->size) - offset);
+    window->start = offset;
+    buffer_clear(&window->bytes);
+    source->sources->bytes_read += (int64_t)size;
+    return buffer_extend(&window->bytes, size) ? file_read(file, window->bytes.data, size, offset)
+                                               : error_memory();
+}
+
+static cairn_status inflate(struct source *source, struct source_window *window)
+{
+    struct buffer stored = {0};
+    /* No byte of deflate gives more than 1,032. */
+    if (source->size > SOURCE_MAX_INFLATED || source->size / 1032 > source->encoded.size)
+        return error_set(CAIRN_ERR_LIMIT,
+                         "%s has a deflated record of %" PRId64 " bytes, which is too large",
+                         source->file.path, source->size);
+    cairn_status status = range_read(source->encoded, &stored);
+    buffer_clear(&window->bytes);
+    if (!status && !buffer_extend(&window->bytes, (size_t)source->size))
+        status = error_memory();
+    if (!status && (status = deflate_decode((struct span){stored.data, stored.size},
+                                            window->bytes.data, window->bytes.size)))
+        error_format("%s has a damaged record: %s", source->file.path, cairn_last_error());
+    buffer_free(&stored);
+    return status;
+}
+
+/* Sets `*done` to 0 only at the end. */
+static cairn_status decode(struct source *source, void *data, size_t size, size_t *done)
+{
+    struct sources *sources = source->sources;
+    const struct range encoded = source->encoded;
+    ZSTD_outBuffer out = {data, size, 0};
+    while (out.pos == 0 && (sources->consumed < encoded.size || sources->in_frame)) {
+        /* Steps end at fixed places, so that the file's window serves until one is used up. */
+        const int64_t step = sources->consumed / DECODER_STEP * DECODER_STEP;
+        ZSTD_inBuffer in = {NULL, (size_t)smaller(DECODER_STEP, encoded.size - step),
+                            (size_t)(sources->consumed - step)};
+        const char *stored;
+        cairn_status status = source_view(encoded.source, encoded.start + step, in.size, &stored);
+        if (status)
+            return status;
+        in.src = stored;
+        const size_t result = ZSTD_decompressStream(sources->decoder, &out, &in);
+        sources->consumed = step + (int64_t)in.pos;
+        sources->in_frame = result != 0;
+        if (ZSTD_isError(result) || (result && !out.pos && sources->consumed == encoded.size))
+            return error_set(CAIRN_ERR_CORRUPT, "%s is damaged after byte %" PRId64 ": zstd: %s",
+                             source->file.path, encoded.start,
+                             ZSTD_isError(result) ? ZSTD_getErrorName(result) : "it is cut short");
+    }
+    *done = out.pos;
+    return CAIRN_OK;
+}
+
+static cairn_status receive(struct source *source, void *data, size_t size, size_t *done)
+{
+    struct sources *sources = source->sources;
+    const cairn_status status = sources->read(sources->user, data, size, done);
+    if (status || *done > size)
+        return error_set(status == CAIRN_ERR_MEMORY ? status : CAIRN_ERR_IO,
+                         "reading %s: its function %s%s", source->file.path,
+                         status ? "failed with " : "claims more bytes than it was asked for",
+                         status ? cairn_status_name(status) : "");
+    sources->bytes_read += (int64_t)*done;
+    return CAIRN_OK;
+}
+
+static cairn_status start_again(struct source *source, struct source_window *window)
+{
+    struct sources *sources = source->sources;
+    if (source->kind == SOURCE_STREAM)
+        return error_set(CAIRN_ERR_UNSUPPORTED, "%s cannot go back to bytes that have passed",
+                         source->file.path);
+    if (!sources->decoder && !(sources->decoder = ZSTD_createDCtx()))
+        return error_memory();
+    ZSTD_DCtx_reset(sources->decoder, ZSTD_reset_session_only);
+    ZSTD_DCtx_setParameter(sources->decoder, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
+    sources->consumed = window->start = 0;
+    sources->in_frame = false;
+    buffer_clear(&window->bytes);
+    return CAIRN_OK;
+}
+
+/* Moves the window up to `end`, or to the source's. A stream is never read ahead. */
+static cairn_status slide(struct source *source, struct source_window *window, int64_t end)
+{
+    struct buffer *bytes = &window->bytes;
+    cairn_status status = CAIRN_OK;
+    for (size_t done = 1; !status && done > 0 && window_end(window) < end; bytes->size += done) {
+        if (bytes->size == WINDOW_SIZE) {
+            memcpy(bytes->data, (char *)bytes->data + WINDOW_SIZE - SOURCE_MAX_VIEW,
+                   SOURCE_MAX_VIEW);
+            window->start += WINDOW_SIZE - SOURCE_MAX_VIEW;
+            bytes->size = SOURCE_MAX_VIEW;
+        }
+        const size_t size = (size_t)smaller(WINDOW_SIZE - (int64_t)bytes->size,
+                                            source->kind == SOURCE_STREAM
+                                                ? smaller(end - window_end(window), SOURCE_MAX_VIEW)
+                                                : DECODER_STEP);
+        void *room = buffer_room(bytes, size);
+        done = 0;
+        status =
+            !room ? error_memory()
+                  : (source->kind == SOURCE_STREAM ? receive : decode)(source, room, size, &done);
+    }
+    return status;
+}
+
+static cairn_status fill(struct source *source, struct source_window *window, int64_t offset,
+                         int64_t end)
+{
+    if (source->kind == SOURCE_FILE)
+        return fill_from_file(source, window, offset, end);
+    if (source->kind == SOURCE_DEFLATE)
+        return inflate(source, window);
+    cairn_status status =
+        window->owner != source || offset < window->start ? start_again(source, window) : CAIRN_OK;
+    return status ? status : slide(source, window, end);
+}
+
+cairn_status source_view(struct source *source, int64_t offset, size_t size, const char **bytes)
+{
+    struct source_window *window = &source->sources->windows[source->kind];
+    int64_t end;
+    if (!checked_add(offset, (int64_t)size, &end) ||
+        (source->kind != SOURCE_FILE && end > source->size))
+        return cut_short(source, end);
+    *bytes = source->kind == SOURCE_MEMORY ? source->memory + offset : "";
+    if (source->kind == SOURCE_MEMORY || size == 0)
+        return CAIRN_OK;
+    if (window->owner != source || offset < window->start || end > window_end(window)) {
+        cairn_status status = fill(source, window, offset, end);
+        window->owner = status ? NULL : source;
+        if (status || end > window_end(window))
+            return status ? status : cut_short(source, end);
+    }
+    *bytes = (const char *)window->bytes.data + (offset - window->start);
+    return CAIRN_OK;
+}
+
+cairn_status source_measure(struct source *source)
+{
+    struct source_window *window = &source->sources->windows[source->kind];
+    struct file *file;
+    if (source->kind != SOURCE_ZSTD)
+        return source->kind == SOURCE_FILE ? open_file(source, &file) : CAIRN_OK;
+    cairn_status status = fill(source, window, source->size, source->size + 1);
+    window->owner = status ? NULL : source;
+    if (!status && window_end(window) > source->size)
+        return error_set(CAIRN_ERR_LIMIT,
+                         "%s has an item of %" PRId64 " bytes that expands to more than %" PRId64,
+                         source->file.path, source->encoded.size, source->size);
+    source->size = status ? source->size : window_end(window);
+    return status;
+}

@@ -1,0 +1,108 @@
+/* Bytes that can be asked for by their offsets, whether they lie in a file, in memory, inside a
+ * compressed part of another source, or have yet to come down a pipe.
+ *
+ * The sources of a checkpoint share a few open files, and one window for each kind that is decoded.
+ * A zstd source that is asked to go back behind its window starts again; a stream cannot. They are
+ * for one thread. */
+#ifndef CAIRN_PIPELINE_SOURCE_H
+#define CAIRN_PIPELINE_SOURCE_H
+
+#include "model/storage.h"
+#include "os/file.h"
+
+enum source_kind { SOURCE_FILE, SOURCE_MEMORY, SOURCE_STREAM, SOURCE_ZSTD, SOURCE_DEFLATE };
+enum { SOURCE_OPEN_FILES = 16 };
+
+#define SOURCE_MAX_VIEW MIB
+/* libdeflate works on whole buffers. */
+#define SOURCE_MAX_INFLATED (2 * GIB)
+
+struct range {
+    struct source *source;
+    int64_t start;
+    int64_t size;
+};
+
+struct source {
+    struct stored_file file; /* its path is that of the file which it is, or lies in */
+    struct sources *sources;
+    enum source_kind kind;
+    struct range encoded; /* if it is decoded from another */
+    int64_t size;         /* until a zstd source has been measured, the most that it may have */
+    const char *memory;
+};
+
+struct source_window {
+    const struct source *owner;
+    struct buffer bytes;
+    int64_t start;
+};
+
+/* Zeroed but for the first field, it is empty. */
+struct sources {
+    file_system *files;
+    struct arena arena;
+    struct buffer list; /* of struct source * */
+    struct file open[SOURCE_OPEN_FILES];
+    struct source_window windows[SOURCE_DEFLATE + 1];
+    int64_t bytes_read;
+
+    void *decoder;
+    int64_t consumed; /* by it */
+    bool in_frame;
+    cairn_read_fn *read; /* of the stream */
+    void *user;
+
+    struct buffer checked; /* of struct range: those that have passed range_check */
+    struct hash_index checked_index;
+};
+
+/* Numbers the source, and copies its path and its memory. NULL, with a message, if memory runs out.
+ */
+struct source *sources_add(struct sources *sources, struct source source);
+void sources_free(struct sources *sources);
+
+/* Gives up to SOURCE_MAX_VIEW bytes, valid until the next call on any of the sources.
+ * CAIRN_ERR_CORRUPT if the source lacks them. */
+cairn_status source_view(struct source *source, int64_t offset, size_t size, const char **bytes);
+/* Finds the source's true size. */
+cairn_status source_measure(struct source *source);
+/* Hands the range over, piece by piece. */
+cairn_status range_visit(struct range range, cairn_write_fn *visit, void *user);
+/* Appends it, and takes memory only as its bytes come. */
+cairn_status range_read(struct range range, struct buffer *out);
+cairn_status range_crc(struct range range, uint32_t *crc);
+/* Reads the range, unless it has passed before. A `crc` of 0 was not recorded, and fits any. */
+cairn_status range_check(struct range range, uint32_t crc);
+/* Moves what is left of a stream to a file at the path, which is unlinked at once. The source can
+ * then go back. */
+cairn_status source_spool(struct source *source, const char *path);
+
+static inline size_t sources_count(const struct sources *sources)
+{
+    return sources->list.size / sizeof(struct source *);
+}
+
+static inline struct source *sources_at(const struct sources *sources, size_t number)
+{
+    return ((struct source *const *)sources->list.data)[number];
+}
+
+/* Whether the part, which is counted from the range's start, lies in it. */
+static inline bool range_holds(struct range range, int64_t start, int64_t size)
+{
+    return start >= 0 && size >= 0 && start <= range.size && size <= range.size - start;
+}
+
+static inline struct range range_part(struct range range, int64_t start, int64_t size)
+{
+    return (struct range){range.source, range.start + start, size};
+}
+
+static inline cairn_status range_fails_crc(struct range range)
+{
+    return error_set(CAIRN_ERR_CORRUPT, "%s is damaged: a record of %lld bytes fails its CRC",
+                     range.source->file.path, (long long)range.size);
+}
+
+#endif

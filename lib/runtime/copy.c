@@ -1,0 +1,265 @@
+/* A copy is a save whose state has the chunks of a checkpoint, and whose feed reads them.
+ *
+ * The ranks take the chunks in runs of about equal bytes, so keys and chunks keep their order.
+ * Values that are not tensors are read at the start, and held whole. */
+#include "runtime/checkpoint.h"
+#include "runtime/save.h"
+
+#include <math.h>
+
+/* The origin of a tensor's view. */
+struct original {
+    const struct entry *entry;
+    struct chunk
+        chunk; /* its box is NULL if the view is the whole tensor, whatever holds its cells */
+};
+
+struct copy_job {
+    struct feed feed;
+    cairn_checkpoint *checkpoint;
+    cairn_context *context;
+    const struct options *options;
+    struct pipeline reading;
+    cairn_state state;
+    double first; /* of all the bytes, this rank has the chunks that start from here up to `end` */
+    double end;
+    int64_t done;
+    int64_t total;
+    int64_t
+        stream_at; /* where the chunks so far end in a stream; -1 if they are not in its order */
+};
+
+void cairn_on_progress(cairn_context *context, cairn_progress_fn *progress, void *user)
+{
+    if (context) {
+        context->progress = progress;
+        context->progress_user = user;
+    }
+}
+
+static void tell_progress(const struct copy_job *job)
+{
+    if (job->context->progress)
+        job->context->progress(job->done, job->total, job->context->progress_user);
+}
+
+static cairn_status need_blocks(struct needs *needs, const struct task *first,
+                                const struct task *end)
+{
+    const struct original *original = (const struct original *)first->item->view->origin;
+    const struct entry *entry = original->entry;
+    if (original->chunk.box) {
+        const struct need need = {entry, original->chunk,
+                                  .first_view = needs->views.size / sizeof(struct view *),
+                                  (uint32_t)(end - first)};
+        for (const struct task *task = first; task < end; task++)
+            buffer_put(&needs->views, &task->view, sizeof(struct view *));
+        buffer_put(&needs->list, &need, sizeof need);
+        return needs->views.failed ? error_memory() : buffer_status(&needs->list);
+    }
+    struct state_item item = {.dtype = entry->dtype, .ndim = entry->list->ndim};
+    for (const struct task *task = first; task < end; task++) {
+        struct state_chunk *chunk = (struct state_chunk *)state_chunk_of(task->view);
+        chunk->next = item.chunks;
+        item.chunks = chunk;
+    }
+    return needs_add(needs, entry, &item);
+}
+
+static cairn_status fill(struct feed *feed, const struct task *first, const struct task *end)
+{
+    struct copy_job *job = (struct copy_job *)feed;
+    struct needs needs = {job->checkpoint->metadata, job->checkpoint->format->locate};
+    cairn_status status = CAIRN_OK;
+    tell_progress(job);
+    for (const struct task *last = first; !status && first < end; first = last) {
+        for (; last < end && last->item == first->item; last++)
+            job->done += task_is_fed(last) ? box_cells(last->item->chunk.ndim, last->view->box) *
+                                                 (int64_t)cairn_dtype_size(last->item->chunk.dtype)
+                                           : 0;
+        status = task_is_fed(first) ? need_blocks(&needs, first, last) : CAIRN_OK;
+    }
+    needs.bytes = 0; /* the window is about to be read, so it should stay in the cache */
+    if (!status)
+        status = checkpoint_read_needs(job->checkpoint, &needs, &job->reading,
+                                       (size_t)(job->options->buffer / 4 * 3));
+    needs_free(&needs);
+    return checkpoint_explain(job->checkpoint, status);
+}
+
+/* Windows that lie as the stored chunk does are read in one pass. Notes whether a stream can be. */
+static cairn_status follow_order(struct copy_job *job, const struct original *original,
+                                 uint64_t *flags)
+{
+    const struct entry *entry = original->entry;
+    const struct stored_chunk *stored;
+    struct chunk chunk = original->chunk;
+    int64_t packed[MAX_NDIM];
+    cairn_status status =
+        chunk.box ? CAIRN_OK : metadata_chunk(job->checkpoint->metadata, entry->list, 0, &chunk);
+    if (status || box_is_empty(entry->list->ndim, chunk.box) ||
+        (status = job->checkpoint->format->locate(job->checkpoint->metadata->storage, entry, &chunk,
+                                                  &stored)) != CAIRN_OK)
+        return status;
+    *flags |=
+        stored->column_major && job->options->format == FORMAT_NATIVE ? CAIRN_COLUMN_MAJOR : 0U;
+    if (!job->checkpoint->reader->stream)
+        return CAIRN_OK;
+    const struct extent *last = &stored->blocks[stored->block_count - 1];
+    bool in_order = job->stream_at >= 0 && stored->blocks->offset >= job->stream_at;
+    view_packed(stored->ndim, stored->box, cairn_dtype_size(stored->dtype), NULL, packed);
+    for (int axis = 0; axis < stored->ndim; axis++)
+        in_order &=
+            stored->box[stored->ndim + axis] == 1 || stored->array->strides[axis] == packed[axis];
+    job->stream_at = in_order ? last->offset + last->size : -1;
+    return CAIRN_OK;
+}
+
+static cairn_status add_chunk(struct copy_job *job, struct original original, uint64_t flags)
+{
+    const struct entry *entry = original.entry;
+    const struct chunk_list *list = entry->list;
+    const int64_t *box = original.chunk.box;
+    cairn_tensor tensor = {
+        entry->dtype, list->ndim, list->shape, box, box ? box + list->ndim : NULL, .flags = flags};
+    const int64_t bytes = box ? box_cells(list->ndim, box) * (int64_t)cairn_dtype_size(entry->dtype)
+                              : entry_bytes(entry);
+    cairn_status status = CAIRN_OK;
+    if (entry->kind != CAIRN_KIND_TENSOR) {
+        status = checkpoint_read_entry(job->checkpoint, entry, &tensor.data);
+    } else if (bytes > 0) {
+        tensor.data = arena_copy(&job->state.arena, &original, sizeof original);
+        status = !tensor.data  ? error_memory()
+                 : list->count ? follow_order(job, &original, &tensor.flags)
+                               : CAIRN_OK;
+        job->total = checked_add(job->total, bytes, &job->total) ? job->total : INT64_MAX;
+    }
+    return status
+               ? status
+               : state_add_chunk(&job->state, (struct state_item){entry->key, entry->kind}, tensor);
+}
+
+static bool is_mine(const struct copy_job *job, double start)
+{
+    return start >= job->first && start < job->end;
+}
+
+/* Each key weighs a little more than its bytes, so that empty ones have their place too. */
+static double weight_of(const struct entry *entry)
+{
+    return (double)entry_bytes(entry) + 4096;
+}
+
+static cairn_status add_entry(struct copy_job *job, const struct entry *entry, double start)
+{
+    struct chunk_list *list = entry->list;
+    const bool is_native = job->options->format == FORMAT_NATIVE;
+    if (!is_native && list->flags & CAIRN_SPARSE)
+        return error_set(CAIRN_ERR_UNSUPPORTED, "\"%s\" is sparse, which the format %s cannot hold",
+                         entry->key.text, format_at(job->options->format)->name);
+    if (entry->kind != CAIRN_KIND_TENSOR || list->count == 0 ||
+        format_at(job->options->format)->writer->is_alone ||
+        (!is_native && list->flags & CAIRN_OVERLAP))
+        return is_mine(job, start) ? add_chunk(job, (struct original){entry}, 0) : CAIRN_OK;
+    cairn_status status = CAIRN_OK;
+    for (size_t i = 0; !status && i < list->count; i++) {
+        struct original original = {entry};
+        if (!is_mine(job, start + weight_of(entry) * (double)i / (double)list->count))
+            continue;
+        status = metadata_chunk(job->checkpoint->metadata, list, i, &original.chunk);
+        if (!status)
+            status = add_chunk(job, original, list->flags);
+    }
+    return status;
+}
+
+static cairn_status build_state(struct copy_job *job)
+{
+    const struct metadata *metadata = job->checkpoint->metadata;
+    const struct group *all = &job->context->comm.all;
+    const int takers = format_at(job->options->format)->writer->is_alone ? 1 : all->size;
+    double total = 0;
+    for (size_t i = 0; i < metadata->count; i++)
+        total += weight_of(&metadata->entries[i]);
+    job->first = all->rank < takers ? total * all->rank / takers : (double)INFINITY;
+    job->end = all->rank + 1 < takers ? total * (all->rank + 1) / takers : (double)INFINITY;
+    cairn_status status = CAIRN_OK;
+    double start = 0;
+    for (size_t i = 0; !status && i < metadata->count && start < job->end;
+         start += weight_of(&metadata->entries[i++]))
+        if (start + weight_of(&metadata->entries[i]) >= job->first)
+            status = add_entry(job, &metadata->entries[i], start);
+    return checkpoint_explain(job->checkpoint, status);
+}
+
+/* A stream that the copy would have to go back in is spooled beside the copy, which has the room.
+ */
+static cairn_status prepare(struct copy_job *job, const struct save_job *save)
+{
+    const struct pipeline *usual = &job->context->pipeline;
+    struct file_facts facts;
+    cairn_status status = checkpoint_begin_stream(job->checkpoint);
+    if (!status && !(status = format_check_options(job->options, false)))
+        status = pipeline_init(&job->reading, &usual->processors, usual->cores);
+    job->reading.files = usual->files;
+    job->feed =
+        (struct feed){fill, smaller(16 * MIB, job->options->buffer / 4), job->options->buffer / 2};
+    if (!status)
+        status = build_state(job);
+    if (status || !job->checkpoint->reader->stream ||
+        (job->stream_at >= 0 && job->options->format != FORMAT_PT2))
+        return status;
+    const struct path parent = path_parent(save->path.text);
+    return checkpoint_spool(job->checkpoint,
+                            !save->save.write &&
+                                    usual->files->stat(usual->files, parent.text, &facts) == 0
+                                ? parent.text
+                                : NULL);
+}
+
+static cairn_status copy_run(cairn_checkpoint *checkpoint, struct save_job *save,
+                             cairn_status status)
+{
+    cairn_context *context = checkpoint->context;
+    struct options options = save ? save->terms.options : context->options;
+    struct copy_job job = {.checkpoint = checkpoint, context, &options};
+    status = operation_meet(context, status, "cairn_copy", checkpoint->identity.text);
+    status = comm_broadcast_bytes(&context->comm, status, &options, sizeof options);
+    if (status || !save) {
+        save_free(save);
+        return status;
+    }
+    save->state = &job.state;
+    save->original = checkpoint->metadata;
+    save->save.feed = &job.feed;
+    status = save_run(context, save, prepare(&job, save), "cairn_copy", false);
+    if (status == CAIRN_ERR_LAYOUT) /* no program gave these chunks, so its advice is of no use */
+        status = error_set(CAIRN_ERR_CORRUPT, "%s is damaged: %.*s", checkpoint->given.text,
+                           (int)strcspn(cairn_last_error(), ";"), cairn_last_error());
+    status = checkpoint_end_stream(checkpoint, status);
+    job.done = job.total;
+    if (!status)
+        tell_progress(&job);
+    plan_cache_clear(&context->cache); /* it has the original's properties */
+    pipeline_free(&job.reading);
+    state_release(&job.state);
+    return status;
+}
+
+cairn_status cairn_copy(cairn_checkpoint *checkpoint, const char *path, const char *options)
+{
+    if (!checkpoint)
+        return checkpoint_missing();
+    struct save_job *save = save_new(checkpoint->context, NULL);
+    return copy_run(checkpoint, save, save ? save_aim(save, path, options) : CAIRN_ERR_MEMORY);
+}
+
+cairn_status cairn_copy_stream(cairn_checkpoint *checkpoint, cairn_write_fn *write, void *sink,
+                               const char *options)
+{
+    if (!checkpoint)
+        return checkpoint_missing();
+    struct save_job *save = save_new(checkpoint->context, NULL);
+    return copy_run(checkpoint, save,
+                    save ? save_aim_at_stream(save, write, sink, options) : CAIRN_ERR_MEMORY);
+}

@@ -1,0 +1,84 @@
+/* The calls for what only PyTorch's formats hold: objects, and exported programs. */
+#include "runtime/checkpoint.h"
+
+#include "base/spell.h"
+#include "format/pt2/pt2.h"
+#include "plan/fit.h"
+#include "plan/match.h"
+
+#ifndef CAIRN_HAVE_PYTORCH
+#define object_describe(...) format_not_built()
+#define pt2_read_program(...) format_not_built()
+#endif
+
+/* Keeps its type, a zero byte, and its JSON. */
+static cairn_status describe_object(cairn_checkpoint *checkpoint, const struct entry *entry,
+                                    const char **kept)
+{
+    struct buffer bytes = {0};
+    struct buffer type = {0};
+    struct buffer json = {0};
+    if (entry_bytes(entry) > PICKLE_MAX_SIZE)
+        return error_set(CAIRN_ERR_LIMIT, "the object \"%s\" is past 1 GiB", entry->key.text);
+    cairn_status status = buffer_extend(&bytes, (size_t)entry_bytes(entry))
+                              ? checkpoint_read_entry(checkpoint, entry, &bytes.data)
+                              : error_memory();
+    if (!status)
+        status = object_describe(&entry->key, spelled(&bytes), &type, &json);
+    type.size = type.size ? strnlen(type.data, type.size) : 0;
+    buffer_put(&type, "", 1);
+    buffer_put(&type, json.data, json.size);
+    if (!status &&
+        (type.failed || !(*kept = arena_copy(&checkpoint->metadata->arena, type.data, type.size))))
+        status = error_memory();
+    buffer_free(&bytes);
+    buffer_free(&type);
+    buffer_free(&json);
+    return status;
+}
+
+cairn_status cairn_get_object(cairn_checkpoint *checkpoint, const char *key, const char **type,
+                              const char **json)
+{
+    const struct entry *entry;
+    cairn_status status = checkpoint_look_up(checkpoint, key, &entry);
+    if (status)
+        return status;
+    if (entry->kind != CAIRN_KIND_OBJECT)
+        return error_set(CAIRN_ERR_MISMATCH, "\"%s\" is %s, and cannot be read as an object",
+                         entry->key.text, entry_type_text(entry).text);
+    const size_t index = (size_t)(entry - checkpoint->metadata->entries);
+    match_mark(checkpoint->got, index);
+    if (!checkpoint->strings[index] &&
+        (status = describe_object(checkpoint, entry, &checkpoint->strings[index])) != CAIRN_OK)
+        return status;
+    const char *text = checkpoint->strings[index] + strlen(checkpoint->strings[index]) + 1;
+    if (type)
+        *type = checkpoint->strings[index];
+    if (json)
+        *json = *text ? text : NULL;
+    return CAIRN_OK;
+}
+
+cairn_status cairn_get_program(cairn_checkpoint *checkpoint, const cairn_program **program)
+{
+    if (!checkpoint || !program)
+        return checkpoint ? error_pointer("program") : checkpoint_missing();
+    if (!checkpoint->reader->program.source)
+        return error_set(CAIRN_ERR_NOT_FOUND, "%s is not an exported program",
+                         checkpoint->given.text);
+    *program = checkpoint->program;
+    cairn_status status =
+        *program ? CAIRN_OK
+                 : checkpoint_confirm(checkpoint, pt2_read_program(checkpoint->reader, program));
+    checkpoint->program = *program = status ? NULL : *program;
+    return status;
+}
+
+cairn_status cairn_check(const cairn_checkpoint *checkpoint, const cairn_program *program,
+                         const char *prefix, cairn_misfit_fn *found, void *user)
+{
+    if (!checkpoint || !program)
+        return checkpoint ? error_missing("program") : checkpoint_missing();
+    return fit_check(checkpoint->metadata, program, prefix, found, user);
+}
