@@ -32,8 +32,8 @@ struct workload {
     const char *name;
     int chunks_held; /* by each rank */
     bool common;
-    void (*build)(const struct simulation *simulation, int rank, cairn_state *state);
     bool redealt; /* it is loaded into the boxes of the next save */
+    void (*build)(const struct simulation *simulation, int rank, cairn_state *state);
 };
 
 struct outcome {
@@ -337,12 +337,12 @@ static int ranks_wanted(int argc, char **argv)
 int main(int argc, char **argv)
 {
     static const struct workload workloads[] = {
-        {"10 boxes of one key", BOXES, false, build_boxes},
-        {"one box of 10 keys", BOXES, false, build_fields},
-        {"10 boxes that change", BOXES, false, build_changing},
-        {"10 scattered boxes", BOXES, false, build_scattered},
-        {"the same, dealt anew", BOXES, false, build_scattered, true},
-        {"1,000 replicated keys", REPLICATED_KEYS, true, build_replicated},
+        {"10 boxes of one key", BOXES, false, false, build_boxes},
+        {"one box of 10 keys", BOXES, false, false, build_fields},
+        {"10 boxes that change", BOXES, false, false, build_changing},
+        {"10 scattered boxes", BOXES, false, false, build_scattered},
+        {"the same, dealt anew", BOXES, false, true, build_scattered},
+        {"1,000 replicated keys", REPLICATED_KEYS, true, false, build_replicated},
     };
     const int sizes[2] = {ranks_wanted(argc, argv) / 10, ranks_wanted(argc, argv)};
     bool met = true;

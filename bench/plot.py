@@ -65,8 +65,9 @@ def draw_race(document: Row) -> Figure:
             best: dict[str, Row] = {}
             for row in results:
                 if row["operation"] == operation and row["bytes"] == largest:
-                    rival = best.get(row[label], row)
-                    best[row[label]] = min(rival, row, key=lambda one: one["median_seconds"])
+                    name = row[label] + (", as DCP" if row["settings"] == "format=dcp" else "")
+                    rival = best.get(name, row)
+                    best[name] = min(rival, row, key=lambda one: one["median_seconds"])
             draw_times(axes, best)
             axes.set_title(f"{workload}: {operation}")
     return figure

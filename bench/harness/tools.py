@@ -87,7 +87,7 @@ class Tools:
 
     def cairn_bench(self) -> Path:
         only_library = ["BUILD_TESTING=OFF", "CAIRN_BUILD_EXAMPLES=OFF"]
-        directory = self.build(BENCH.parent, "cairn", "cairn-bench", *only_library)
+        directory = self.build(BENCH.parent, "cairn", "all", *only_library)
         return directory / "bin/cairn-bench"
 
     def peer_bench(self, peer: str) -> Path:
