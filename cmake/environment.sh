@@ -46,6 +46,18 @@ require_core() {
     require libdeflate-dev libjansson-dev 2>/dev/null || echo "Building without PyTorch's formats."
 }
 
+# What tests/pytorch/install.sh installs, and where. It is large, so checkouts share it.
+pytorch_packages="pytorch-cpu=2.14 numpy safetensors zstandard"
+pytorch_prefix=${XDG_CACHE_HOME:-${HOME:-$root/build}/.cache}/cairn-tests/pytorch
+
+have_pytorch() {
+    grep -sqxF "$pytorch_packages" "$pytorch_prefix/cairn-packages"
+}
+
+explain_pytorch() {
+    echo "The tests against PyTorch are skipped. To install it, run tests/pytorch/install.sh"
+}
+
 # build DIRECTORY [CMAKE OPTION...]. Says nothing unless it fails.
 build() {
     local directory=$1

@@ -14,5 +14,8 @@ check() {
     (cd "$directory" && ctest --output-on-failure "${@:3}")
 }
 
+# Last, since ctest does not show why a test was skipped.
+trap 'have_pytorch || explain_pytorch' EXIT
+
 check release -DCAIRN_WERROR=ON "$@"
 check sanitize -DCAIRN_SANITIZE=address,undefined "$@"
