@@ -104,6 +104,15 @@ class Files(Case):
     def test_objects(self):
         self.assert_carried_from_each_format(objects())
 
+    def test_an_object_does_not_depend_on_its_neighbours(self):
+        pair = (torch.eye(2), torch.arange(3), 0.9)
+        torch.save({"first": torch.ones(1), "pair": pair}, "saved.pt")
+        torch.save({"pair": pair, "first": torch.ones(1)}, "swapped.pt")
+        cairn("convert", "-o", "format=stream", "saved.pt", "stream")
+        cairn("diff", "saved.pt", "swapped.pt")
+        with open("stream", "rb") as file:
+            assert_same(_streaming_load(file, weights_only=True)["pair"], pair)
+
     def test_pickle_protocols(self):
         state = objects() | views()
         for protocol in 2, 3, 4, 5:

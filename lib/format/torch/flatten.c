@@ -86,21 +86,40 @@ static bool has_names(struct flattener *flattener, const struct node *pairs)
     return true;
 }
 
+/* An object's storages are numbered anew, so that its bytes do not depend on what lay around it. */
+static struct span name_storage(struct buffer *name, const char *start, size_t number)
+{
+    name->size = 0;
+    spell_text(name, start);
+    spell_integer(name, (int64_t)number);
+    return spelled(name);
+}
+
+static cairn_status number_storage(struct flattener *flattener, struct zip_record *record,
+                                   size_t *number)
+{
+    const uint64_t hash = hash_mix((uintptr_t)record);
+    for (struct hash_probe at = hash_probe(&flattener->storage_index, hash); hash_next(&at);) {
+        *number = at.position;
+        if (((struct zip_record **)flattener->storages.data)[at.position] == record)
+            return CAIRN_OK;
+    }
+    *number = flattener->storage_index.count;
+    buffer_put(&flattener->storages, &record, sizeof(struct zip_record *));
+    return flattener->storages.failed ? error_memory()
+                                      : hash_add(&flattener->storage_index, hash, *number);
+}
+
 static cairn_status note_storage(struct pickler *pickler, struct span key)
 {
     struct flattener *flattener = (struct flattener *)pickler;
     struct zip_record *record = zip_find(&flattener->archive->zip, "data/", key);
-    const uint64_t hash = hash_mix((uintptr_t)record);
+    size_t number;
     if (!record)
         return error_set(CAIRN_ERR_CORRUPT, "a tensor's storage is missing");
-    pickler_string(pickler->out, key);
-    for (struct hash_probe at = hash_probe(&flattener->storage_index, hash); hash_next(&at);)
-        if (((struct zip_record **)flattener->storages.data)[at.position] == record)
-            return CAIRN_OK;
-    buffer_put(&flattener->storages, &record, sizeof(struct zip_record *));
-    return flattener->storages.failed
-               ? error_memory()
-               : hash_add(&flattener->storage_index, hash, flattener->storage_index.count);
+    cairn_status status = number_storage(flattener, record, &number);
+    pickler_string(pickler->out, name_storage(&flattener->scratch, "", number));
+    return status ? status : buffer_status(&flattener->scratch);
 }
 
 static cairn_status add_piece(struct catalog *catalog, struct catalog_entry *entry,
@@ -137,7 +156,9 @@ static cairn_status add_pieces(struct flattener *flattener, struct span key, str
     for (size_t i = 0; !status && i < flattener->storage_index.count; i++) {
         struct zip_record *record = ((struct zip_record **)flattener->storages.data)[i];
         status = zip_locate(&flattener->archive->zip, record);
-        zipper_begin(zipper, ARCHIVE_FOLDER, record->name, record->data.size);
+        zipper_begin(zipper, ARCHIVE_FOLDER, name_storage(&flattener->scratch, "data/", i),
+                     record->data.size);
+        zipper->out->failed |= flattener->scratch.failed;
         if (!status)
             status = drain(catalog, entry, zipper->out);
         if (!status && !(status = add_piece(catalog, entry, record->data, record->crc)))
