@@ -41,6 +41,12 @@ cairn_status format_check_options(const struct options *options, bool in_series)
     if (in_series && !format->writer->remove)
         return error_set(CAIRN_ERR_ARGUMENT, "a series has the format native or dcp, and not %s",
                          format->name);
+    if (options->shards != SHARDS_NONE && options->format != FORMAT_SAFETENSORS)
+        return error_set(CAIRN_ERR_ARGUMENT,
+                         "the option shards is for format=safetensors, and not %s", format->name);
+    if (*options->program && options->format != FORMAT_PT2)
+        return error_set(CAIRN_ERR_ARGUMENT, "the option program is for format=pt2, and not %s",
+                         format->name);
     if (options->format == FORMAT_NATIVE)
         return CAIRN_OK;
     if (options->compression != COMPRESSION_NONE && !is_dcp)

@@ -281,6 +281,8 @@ typedef cairn_status cairn_visit_fn(const cairn_entry *entry, void *user);
 cairn_status cairn_traverse(const cairn_checkpoint *checkpoint, const char *prefix,
                             cairn_visit_fn *visit, void *user);
 
+/* These three also find a value inside an object's dicts, lists and tuples: "groups[0]/betas[1]".
+ */
 cairn_status cairn_get_int(cairn_checkpoint *checkpoint, const char *key, int64_t *value);
 cairn_status cairn_get_float(cairn_checkpoint *checkpoint, const char *key, double *value);
 /* The text lives as long as the checkpoint. */

@@ -64,6 +64,10 @@ cairn_status checkpoint_read_needs(cairn_checkpoint *checkpoint, const struct ne
 /* CAIRN_ERR_NOT_FOUND if there is no such key. The checkpoint may be NULL. */
 cairn_status checkpoint_look_up(const cairn_checkpoint *checkpoint, const char *text,
                                 const struct entry **entry);
+/* For a key that that has not found: a plain value inside an object, as an entry of its own. If
+ * there is none, the message stays as it was. */
+cairn_status checkpoint_look_inside(cairn_checkpoint *checkpoint, const char *text,
+                                    const struct entry **entry);
 /* Reads a whole entry into packed memory, on this rank alone. If `*data` is NULL it is
  * allocated, with a zero byte after it, once the files have shown that there is so much. */
 cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct entry *entry,

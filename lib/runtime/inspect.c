@@ -100,7 +100,7 @@ static cairn_status find_value(cairn_checkpoint *checkpoint, const char *key, co
         value ? checkpoint_look_up(checkpoint, key, entry) : error_pointer("value");
     if (!status)
         match_mark(checkpoint->got, (size_t)(*entry - checkpoint->metadata->entries));
-    return status;
+    return status == CAIRN_ERR_NOT_FOUND ? checkpoint_look_inside(checkpoint, key, entry) : status;
 }
 
 static cairn_status not_a(const struct entry *entry, const char *wanted)
@@ -161,6 +161,10 @@ cairn_status cairn_get_string(cairn_checkpoint *checkpoint, const char *key, con
         return status;
     if (entry->kind != CAIRN_KIND_STRING)
         return not_a(entry, "a string");
+    if (entry != metadata_find(checkpoint->metadata, &entry->key)) { /* it lay in an object */
+        *value = entry->value;
+        return CAIRN_OK;
+    }
     const char **kept = &checkpoint->strings[entry - checkpoint->metadata->entries];
     if (!*kept) {
         void *text = NULL;

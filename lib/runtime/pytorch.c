@@ -8,8 +8,47 @@
 
 #ifndef CAIRN_HAVE_PYTORCH
 #define object_describe(...) format_not_built()
+#define object_look_inside(...) format_not_built()
 #define pt2_read_program(...) format_not_built()
 #endif
+
+static cairn_status read_object(cairn_checkpoint *checkpoint, const struct entry *entry,
+                                struct buffer *bytes)
+{
+    if (entry_bytes(entry) > PICKLE_MAX_SIZE)
+        return error_set(CAIRN_ERR_LIMIT, "the object \"%s\" is past 1 GiB", entry->key.text);
+    return buffer_extend(bytes, (size_t)entry_bytes(entry))
+               ? checkpoint_read_entry(checkpoint, entry, &bytes->data)
+               : error_memory();
+}
+
+cairn_status checkpoint_look_inside(cairn_checkpoint *checkpoint, const char *text,
+                                    const struct entry **entry)
+{
+    struct metadata *metadata = checkpoint->metadata;
+    struct key_space space;
+    struct key key;
+    struct buffer bytes = {0};
+    struct entry *found = NULL;
+    cairn_status status = key_parse(span_of(text), &space, &key);
+    for (size_t dot = status ? 0 : key.fqn_size; !status && !found && dot-- > 0;) {
+        const struct entry *outer =
+            key.fqn[dot] == '.' ? metadata_find_fqn(metadata, (struct span){key.fqn, dot}) : NULL;
+        if (!outer || outer->kind != CAIRN_KIND_OBJECT)
+            continue;
+        bytes.size = 0;
+        if (!(status = read_object(checkpoint, outer, &bytes)))
+            status = object_look_inside(&outer->key, spelled(&bytes), span_of(key.fqn + dot + 1),
+                                        &metadata->arena, &found);
+        if (found && !(status = key_keep(&key, &metadata->arena))) {
+            found->key = key;
+            match_mark(checkpoint->got, (size_t)(outer - metadata->entries));
+        }
+    }
+    buffer_free(&bytes);
+    *entry = found;
+    return status || found ? status : CAIRN_ERR_NOT_FOUND;
+}
 
 /* Keeps its type, a zero byte, and its JSON. */
 static cairn_status describe_object(cairn_checkpoint *checkpoint, const struct entry *entry,
@@ -18,11 +57,7 @@ static cairn_status describe_object(cairn_checkpoint *checkpoint, const struct e
     struct buffer bytes = {0};
     struct buffer type = {0};
     struct buffer json = {0};
-    if (entry_bytes(entry) > PICKLE_MAX_SIZE)
-        return error_set(CAIRN_ERR_LIMIT, "the object \"%s\" is past 1 GiB", entry->key.text);
-    cairn_status status = buffer_extend(&bytes, (size_t)entry_bytes(entry))
-                              ? checkpoint_read_entry(checkpoint, entry, &bytes.data)
-                              : error_memory();
+    cairn_status status = read_object(checkpoint, entry, &bytes);
     if (!status)
         status = object_describe(&entry->key, spelled(&bytes), &type, &json);
     type.size = type.size ? strnlen(type.data, type.size) : 0;

@@ -156,6 +156,11 @@ static cairn_status add_pieces(struct flattener *flattener, struct span key, str
     for (size_t i = 0; !status && i < flattener->storage_index.count; i++) {
         struct zip_record *record = ((struct zip_record **)flattener->storages.data)[i];
         status = zip_locate(&flattener->archive->zip, record);
+        /* A stream records none, and one that is still to come cannot be read ahead. */
+        if (!status && !record->crc && record->data.source->kind == SOURCE_FILE &&
+            !record->is_marked)
+            status = range_crc(record->data, &record->crc);
+        record->is_marked = true;
         zipper_begin(zipper, ARCHIVE_FOLDER, name_storage(&flattener->scratch, "data/", i),
                      record->data.size);
         zipper->out->failed |= flattener->scratch.failed;

@@ -1,4 +1,5 @@
-/* Shows an object. JSON has only some of Python's plain values; the rest are maps of one key:
+/* Looks into an object, or shows it. JSON has only some of Python's plain values; the rest are maps
+ * of one key:
  * {"float": "inf"}, {"bytes": HEX}, {"tuple": [...]} and {"dict": [[KEY, VALUE], ...]}. */
 #include "format/torch/torch.h"
 
@@ -149,6 +150,65 @@ cairn_status object_open(struct sources *sources, const struct key *key, struct 
                                                                         .memory = bytes.text})
                                  : NULL;
     return source ? archive_open(archive, (struct range){source, 0, source->size}) : error_memory();
+}
+
+/* Names may have dots of their own, so each that starts the fqn is tried, within a bound on the
+ * work. */
+static const struct node *descend(const struct node *node, struct span rest, int depth,
+                                  int64_t *work_left)
+{
+    const struct node *found = NULL;
+    const size_t step = node->has_pairs ? 2 : 1;
+    for (size_t i = 0; !found && depth < KEY_MAX_DEPTH && i<node->count && * work_left> 0;
+         i += step, --*work_left) {
+        const struct node *key =
+            node->has_pairs ? node->items[i] : &(struct node){NODE_INT, .integer = (int64_t)i};
+        char digits[24];
+        const struct span name =
+            key->kind == NODE_STRING ? key->text
+            : key->kind == NODE_INT
+                ? (struct span){digits, (size_t)snprintf(digits, sizeof digits, "%lld",
+                                                         (long long)key->integer)}
+                : (struct span){NULL, SIZE_MAX};
+        if (name.size > rest.size || !span_equal(name, (struct span){rest.text, name.size}))
+            continue;
+        if (name.size == rest.size)
+            found = node->items[i + step - 1];
+        else if (rest.text[name.size] == '.')
+            found = descend(node->items[i + step - 1],
+                            (struct span){rest.text + name.size + 1, rest.size - name.size - 1},
+                            depth + 1, work_left);
+    }
+    return found;
+}
+
+cairn_status object_look_inside(const struct key *key, struct span bytes, struct span rest,
+                                struct arena *arena, struct entry **found)
+{
+    struct sources sources = {0};
+    struct archive archive = {0};
+    struct buffer scratch = {0};
+    struct catalog_entry value;
+    cairn_status status = object_open(&sources, key, bytes, &archive);
+    const struct node *node = status ? NULL
+                                     : descend(archive.pickle.root, rest, 0,
+                                               &(int64_t){(int64_t)archive.pickle.bytes.size});
+    *found = NULL;
+    if (node && archive_value(node, &scratch, &value)) {
+        const struct chunk_list list = {
+            value.ndim, arena_copy(arena, value.shape, (size_t)value.ndim * sizeof(int64_t))};
+        const struct entry entry = {*key, value.kind, value.dtype,
+                                    arena_copy(arena, &list, sizeof list),
+                                    arena_copy(arena, value.value.text, value.value.size)};
+        if (!list.shape || !entry.list || !entry.value ||
+            !(*found = arena_copy(arena, &entry, sizeof entry)))
+            status = error_memory();
+    }
+    status = status ? status : buffer_status(&scratch);
+    buffer_free(&scratch);
+    archive_free(&archive);
+    sources_free(&sources);
+    return status;
 }
 
 cairn_status object_describe(const struct key *key, struct span bytes, struct buffer *type,

@@ -34,6 +34,10 @@ cairn_status flatten(struct catalog *catalog, struct archive *archive, struct no
 /* In object.c. An object's bytes are an archive. The sources start empty, and must be freed. */
 cairn_status object_open(struct sources *sources, const struct key *key, struct span bytes,
                          struct archive *archive);
+/* The plain value that the rest of an fqn leads to, through dicts, lists and tuples, as an entry in
+ * the arena; or NULL. */
+cairn_status object_look_inside(const struct key *key, struct span bytes, struct span rest,
+                                struct arena *arena, struct entry **found);
 /* Its type, and if it is plain, its value as JSON; otherwise `json` is left empty. */
 cairn_status object_describe(const struct key *key, struct span bytes, struct buffer *type,
                              struct buffer *json);
