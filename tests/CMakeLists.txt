@@ -47,6 +47,13 @@ add_rank_test(runtime rows 4)
 add_rank_test(runtime series 3)
 add_rank_test(runtime sharing 4 16 32)
 add_rank_test(runtime sparse 3)
+if(CAIRN_HAVE_PYTORCH)
+  add_rank_test(runtime formats 4)
+  add_rank_test(runtime mutation 1)
+  add_rank_test(runtime streams 1)
+  target_compile_definitions(runtime_mutation_test PRIVATE
+                             SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/data/pytorch/samples")
+endif()
 add_rank_program(runtime_large_test runtime/large_test.c) # for large.sh
 
 # add_shell_test(FOLDER NAME ARGUMENT...) runs FOLDER/NAME_test.sh.
@@ -77,4 +84,19 @@ if(CAIRN_HAVE_CXX)
 endif()
 if(NOT CAIRN_SANITIZE) # a program built without the sanitizers could not load the library
   add_shell_test(examples install ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+endif()
+
+# add_command_test(NAME) runs cli/NAME_test.py.
+function(add_command_test name)
+  add_test(NAME cli/${name}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/launch.sh ${Python3_EXECUTABLE} -B
+                   ${CMAKE_CURRENT_SOURCE_DIR}/cli/${name}_test.py $<TARGET_FILE:cairn_command>)
+  set_tests_properties(cli/${name} PROPERTIES TIMEOUT 300
+                       ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR})
+endfunction()
+
+if(CAIRN_HAVE_PYTORCH AND Python3_FOUND)
+  add_command_test(convert)
+  add_command_test(samples)
+  add_command_test(untrusted)
 endif()

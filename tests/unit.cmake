@@ -9,7 +9,7 @@ function(cairn_unit_test path)
   set_tests_properties(unit/${path} PROPERTIES LABELS unit TIMEOUT 300 ENVIRONMENT CAIRN_OPTIONS=)
 endfunction()
 
-foreach(path base/bytes base/containers base/options base/text
+foreach(path base/bytes base/containers base/options base/spell base/text
              model/dtype model/key model/metadata model/state
              os/paths os/topology os/workers
              codec/extensions codec/kernels codec/planes codec/strided
@@ -17,6 +17,7 @@ foreach(path base/bytes base/containers base/options base/text
   cairn_unit_test(${path})
 endforeach()
 if(CAIRN_HAVE_PYTORCH)
+  cairn_unit_test(codec/deflate)
   cairn_unit_test(format/json)
   cairn_unit_test(format/schema ../lib/cli/graph.c ../lib/cli/print.c)
   cairn_unit_test(plan/fit)

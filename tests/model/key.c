@@ -28,6 +28,23 @@ TEST(a_key_has_a_canonical_text_and_an_fqn)
     }
 }
 
+TEST(a_name_may_be_empty)
+{
+    struct arena arena = {0};
+    assert_ok(parse("[]/a/[][3]/[]"));
+    assert_string_equal(key.text, "[]/a/[][3]/[]");
+    assert_string_equal(key.fqn, ".a..3.");
+    const cairn_part *parts = key_parts(&key, &arena);
+    assert_string_equal(parts[0].name, "");
+    assert_string_equal(parts[1].name, "a");
+    assert_string_equal(parts[2].name, "");
+    assert_true(!parts[3].name && parts[3].index == 3);
+    assert_string_equal(parts[4].name, "");
+    assert_int_equal(parse("[]a"), CAIRN_ERR_ARGUMENT);
+    assert_int_equal(parse("a[]"), CAIRN_ERR_ARGUMENT);
+    arena_free(&arena);
+}
+
 TEST(the_fqn_is_the_identity)
 {
     struct key_space other_space;
@@ -100,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_key_has_a_canonical_text_and_an_fqn),
+        cmocka_unit_test(a_name_may_be_empty),
         cmocka_unit_test(the_fqn_is_the_identity),
         cmocka_unit_test(parts_are_unescaped_names_and_indices),
         cmocka_unit_test(malformed_keys_are_refused),

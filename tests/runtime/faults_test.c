@@ -406,6 +406,102 @@ TEST(any_allocation_of_an_init_may_fail_on_any_rank)
     sweep(try_init, &bad_allocation);
 }
 
+#ifdef CAIRN_HAVE_PYTORCH
+/* The same in PyTorch's formats */
+
+static const char *const foreign_ways[] = {
+    "format=dcp,buffer=64KiB,threads=0",
+    "format=dcp,compression=zstd,buffer=1MiB,threads=2",
+    "format=safetensors,buffer=64KiB,threads=0",
+    "format=safetensors,shards=10000,threads=0",
+    "format=safetensors,shards=rank,threads=0",
+};
+
+/* Saves to "d", or copies "c" there. A failure may come after the commit, so it leaves either.
+ * Shards replace nothing, so for them the old checkpoint is none. */
+static void try_replacing(struct trial *trial, bool copying)
+{
+    struct scene *scene = trial->scene;
+    cairn_checkpoint *original = copying ? open_checkpoint(context, "c", NULL) : NULL;
+    const bool has_old = !strstr(trial->options, "shards");
+    scene->generation = 1;
+    if (has_old)
+        assert_ok(scene_save(context, scene, "d", trial->options));
+    else if (rank == 0)
+        remove_tree("d");
+    scene->generation = 0;
+    scene_fill(scene);
+    plan_cache_clear(&context->cache);
+    trial_begin(trial);
+    const cairn_status status = copying ? cairn_copy(original, "d", trial->options)
+                                        : cairn_save(context, scene->state, "d", trial->options);
+    const bool renamed = max_over_ranks(observed.renames);
+    trial_end(trial, status);
+    assert_that(copying || faults_open_files() == 0);
+    if (status && !renamed && !has_old) {
+        assert_that(sum_over_ranks((int64_t)(count_files("d") + count_files(".cairn*"))) == 0);
+        return;
+    }
+    assert_ok(scene_load(context, scene, "d", NULL));
+    scene->generation = status && !(renamed && max_over_ranks(scene_is_filled(scene)));
+    assert_filled(scene);
+}
+
+static void try_overwrite(struct trial *trial)
+{
+    try_replacing(trial, false);
+}
+
+static void try_copy(struct trial *trial)
+{
+    try_replacing(trial, true);
+}
+
+/* Rank 0 has duties of its own, and the last stands for the rest. */
+static void sweep_formats(void (*attempt)(struct trial *))
+{
+    faults_install(context);
+    for (size_t i = 0; i < 4 * LENGTH(foreign_ways); i++) {
+        struct trial trial = {i & 1 ? &bad_allocation : &bad_call, foreign_ways[i / 4], sample(1),
+                              i & 2 ? ranks - 1 : 0, .struck = true};
+        meet();
+        if (rank == 0) {
+            remove_tree("c");
+            remove_tree("d");
+        }
+        assert_ok(scene_save(context, sample(0), "c", trial.options));
+        while (trial.struck) {
+            const size_t mark = release_mark();
+            trial.nth++;
+            attempt(&trial);
+            release_since(mark);
+        }
+        assert_that(trial.failures > 0 || trial.victim > 0);
+        assert_string_equal(names_in("."), count_files("d") ? "c d" : "c");
+    }
+}
+
+TEST(anything_may_fail_in_a_foreign_overwrite)
+{
+    sweep_formats(try_overwrite);
+}
+
+TEST(anything_may_fail_in_a_foreign_copy)
+{
+    sweep_formats(try_copy);
+}
+
+TEST(anything_may_fail_in_a_foreign_load)
+{
+    sweep_formats(try_load);
+}
+
+TEST(anything_may_fail_in_a_foreign_verify)
+{
+    sweep_formats(try_verify);
+}
+#endif
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -429,6 +525,12 @@ int main(void)
         RANK_TEST(any_allocation_of_a_load_may_fail_on_any_rank),
         RANK_TEST(any_allocation_of_a_verify_may_fail_on_any_rank),
         RANK_TEST(any_allocation_of_an_init_may_fail_on_any_rank),
+#ifdef CAIRN_HAVE_PYTORCH
+        RANK_TEST(anything_may_fail_in_a_foreign_overwrite),
+        RANK_TEST(anything_may_fail_in_a_foreign_copy),
+        RANK_TEST(anything_may_fail_in_a_foreign_load),
+        RANK_TEST(anything_may_fail_in_a_foreign_verify),
+#endif
     };
     return run_on_ranks("faults", 4, tests);
 }

@@ -4,6 +4,26 @@
 
 #define TWO_GIB ((int64_t)1 << 31)
 
+static const char *const formats[] = {
+    "format=native",
+#ifdef CAIRN_HAVE_PYTORCH
+    "format=dcp",
+    "format=safetensors",
+    "format=stream",
+#endif
+};
+
+/* Rank 0 alone, as a stream demands, saves "c" in place of whatever was there. */
+static void save_alone(const cairn_state *state, const char *options)
+{
+    cairn_context *one = new_context(1, NULL);
+    if (one) {
+        remove_tree("c");
+        assert_ok(cairn_save(one, state, "c", options));
+    }
+    meet();
+}
+
 static uint64_t word_at(int64_t index)
 {
     return (uint64_t)index * 0x9e3779b97f4a7c15;
@@ -16,13 +36,15 @@ static void check_size(int64_t bytes, const char *options)
     uint64_t *words = new_memory((size_t)bytes);
     cairn_state *state = new_state();
     describe_case("%lld bytes with %s", (long long)bytes, options);
-    assert_ok(cairn_add_bytes(state, "blob", words, (size_t)bytes));
+    assert_ok(cairn_add_tensor(
+        state, "blob",
+        &(cairn_tensor){.dtype = CAIRN_U8, .ndim = 1, .shape = &bytes, .data = words}));
     for (int64_t i = 0; rank == 0 && i < bytes / 8; i++)
         words[i] = word_at(i);
-    assert_ok(cairn_save(context, rank == 0 ? state : new_state(), "c", options));
-    assert_true(cairn_last_report(context)->bytes == bytes);
+    save_alone(state, options);
     memset(words, 0, (size_t)bytes);
     assert_ok(cairn_load(context, state, "c", NULL));
+    assert_true(cairn_describe(open_checkpoint(context, "c", NULL))->bytes == bytes);
     for (int64_t i = 0; i < bytes / 8; i++)
         assert_that(words[i] == word_at(i));
     release_since(mark);
@@ -33,13 +55,17 @@ TEST(a_chunk_of_just_under_and_just_over_2_gib_reaches_every_rank)
     check_size(TWO_GIB - 8, "io=buffered");
     check_size(TWO_GIB + 8, "io=auto");
     check_size(TWO_GIB + 8, "compression=zstd");
+    for (size_t i = 1; i < LENGTH(formats); i++) {
+        check_size(TWO_GIB - 8, formats[i]);
+        check_size(TWO_GIB + 8, formats[i]);
+    }
 }
 
 TEST(a_small_tensor_past_4_gib_in_its_file_loads)
 {
     enum { ROW = 1 << 20, ROWS = 4100 };
     struct scene *scene = new_scene();
-    const struct piece small = whole("small", CAIRN_F64, 5, 3);
+    const struct piece small = whole("small", CAIRN_U8, 40, 3);
     const void *cells = NULL;
     if (rank == 0) { /* one row of memory stands for all */
         assert_ok(cairn_add_tensor(scene->state, "filler",
@@ -50,11 +76,18 @@ TEST(a_small_tensor_past_4_gib_in_its_file_loads)
                                                    .strides = AXES(0, 1)}));
         cells = scene_add(scene, small);
     }
-    assert_ok(scene_save(context, scene, "c", "threads=0"));
-    if (rank == 0)
-        assert_true(find_bytes(find_file("c/data-*"), cells, 15 * sizeof(double)) > 2 * TWO_GIB);
-    assert_loads(context, scene_of(small), "c", NULL);
-    assert_ok(cairn_verify(open_checkpoint(context, "c", NULL)));
+    scene_fill(scene);
+    for (size_t i = 0; i < LENGTH(formats); i++) {
+        const char *file = i == 0 ? "c/data-*" : i == 1 ? "c/*.distcp" : "c";
+        describe_case("%s", formats[i]);
+        save_alone(scene->state, new_text("%s,threads=0", formats[i]));
+        if (rank == 0)
+            assert_true(find_bytes(find_file(file), cells, 120) > 2 * TWO_GIB);
+        assert_loads(context, scene_of(small), "c", NULL);
+        const size_t mark = release_mark();
+        assert_ok(cairn_verify(open_checkpoint(context, "c", NULL)));
+        release_since(mark);
+    }
 }
 
 int main(void)

@@ -8,7 +8,7 @@
 
 #include "runtime/context.h"
 
-enum { MOST_RANKS = 8, MOST_TENSORS = 4, DEFAULT_CASES = 700 };
+enum { MOST_RANKS = 8, MOST_TENSORS = 4, DEFAULT_CASES = 700, FORMAT_CASES = 200 };
 
 #define pick(...) pick_from((const char *const[]){__VA_ARGS__, NULL})
 
@@ -114,13 +114,114 @@ static void run_case(cairn_context *const *contexts, int most, long seed)
     meet();
 }
 
+#ifdef CAIRN_HAVE_PYTORCH
+static const char *random_format(bool native_only)
+{
+    const char *native = pick("compression=none", "compression=zstd", "extensions=stream.zstd/1");
+    const char *foreign = pick("format=dcp", "format=dcp,files=node", "format=dcp,compression=zstd",
+                               "format=safetensors", "format=safetensors,shards=20000",
+                               "format=safetensors,shards=rank", "format=stream");
+    const char *buffer = pick("64KiB", "64KiB", "100000", "1MiB");
+    const char *threads = pick("0", "1", "3");
+    return new_text("%s,buffer=%s,threads=%s,sync=false",
+                    native_only || one_in(5) ? native : foreign, buffer, threads);
+}
+
+/* One of the same width, if safetensors lacks it. */
+static cairn_dtype common_dtype(cairn_dtype dtype)
+{
+    return dtype == CAIRN_C32 || dtype == CAIRN_C128                  ? CAIRN_C64
+           : dtype == CAIRN_F8_E4M3FNUZ || dtype == CAIRN_F8_E5M2FNUZ ? CAIRN_F8_E5M2
+           : dtype == CAIRN_F4_E2M1FN_X2                              ? CAIRN_U8
+                                                                      : dtype;
+}
+
+static void assert_same_chunks(cairn_checkpoint *original, cairn_checkpoint *copy)
+{
+    assert_that(cairn_entry_count(original) == cairn_entry_count(copy));
+    for (size_t i = 0; i < cairn_entry_count(original); i++) {
+        const cairn_entry *a = cairn_entry_at(original, i);
+        const cairn_entry *b = cairn_entry_at(copy, i);
+        assert_that(!strcmp(a->key, b->key) && a->flags == b->flags);
+        assert_that(a->chunk_count == b->chunk_count);
+        for (int64_t chunk = 0; chunk < a->chunk_count; chunk++) {
+            int64_t boxes[2][2][MOST_AXES] = {0};
+            assert_ok(cairn_chunk_at(original, a, chunk, boxes[0][0], boxes[0][1], NULL));
+            assert_ok(cairn_chunk_at(copy, b, chunk, boxes[1][0], boxes[1][1], NULL));
+            assert_that(!memcmp(boxes[0], boxes[1], sizeof boxes[0]));
+        }
+    }
+}
+
+static void check_loading(cairn_context *const *contexts, int most, struct tensor *tensors,
+                          int count, const char *path)
+{
+    const int loaders = 1 + (int)below(most);
+    const char *loading = random_options(false);
+    const struct scene *target = deal_for_loading(tensors, count, loaders);
+    const bool verified = one_in(3);
+    meet();
+    if (contexts[loaders])
+        assert_loads(contexts[loaders], target, path, loading);
+    if (contexts[loaders] && verified)
+        assert_ok(cairn_verify(open_checkpoint(contexts[loaders], path, loading)));
+    meet();
+}
+
+/* Only the native format holds gaps and overlaps, so a case that has them stays in it. */
+static void run_format_case(cairn_context *const *contexts, int most, long seed)
+{
+    struct tensor tensors[MOST_TENSORS];
+    seed_randomness((uint64_t)seed);
+    const bool native_only = one_in(5);
+    const char *saving = random_format(native_only);
+    const char *copying = random_format(native_only);
+    const int count = 1 + (int)below(MOST_TENSORS);
+    for (int i = 0; i < count; i++) {
+        tensors[i] = random_tensor(i, i > 0 ? &tensors[i - 1] : NULL);
+        tensors[i].flags = native_only ? tensors[i].flags : 0;
+        if (strstr(saving, "safetensors") || strstr(copying, "safetensors"))
+            tensors[i].whole.dtype = common_dtype(tensors[i].whole.dtype);
+    }
+
+    const int savers = strstr(saving, "format=stream") ? 1 : 1 + (int)below(most);
+    const int copiers = 1 + (int)below(most);
+    const bool in_background = one_in(3);
+    const struct scene *source = deal_for_saving(tensors, count, savers);
+    describe_case("seed %ld, saved on %d with %s, copied on %d with %s", seed, savers, saving,
+                  copiers, copying);
+    vary_internals(contexts[savers]);
+    if (contexts[savers]) {
+        scene_fill(source);
+        assert_ok((in_background ? cairn_save_async : cairn_save)(contexts[savers], source->state,
+                                                                  "original", saving));
+        scene_wipe(source);
+        assert_ok(cairn_wait(contexts[savers]));
+    }
+    check_loading(contexts, most, tensors, count, "original");
+
+    if (contexts[copiers]) {
+        cairn_checkpoint *original = open_checkpoint(contexts[copiers], "original", NULL);
+        assert_ok(cairn_copy(original, "copy", copying));
+        if (!strstr(saving, "format=") && !strstr(copying, "format="))
+            assert_same_chunks(original, open_checkpoint(contexts[copiers], "copy", NULL));
+    }
+    check_loading(contexts, most, tensors, count, "copy");
+    if (rank == 0) {
+        remove_tree("original");
+        remove_tree("copy");
+    }
+    meet();
+}
+#endif
+
 static long setting(const char *name, long otherwise)
 {
     const char *text = getenv(name);
     return text ? strtol(text, NULL, 10) : otherwise;
 }
 
-TEST(any_state_loads_with_any_split_and_memory_layout)
+static void run_cases(void (*run)(cairn_context *const *, int, long), long cases)
 {
     cairn_context *contexts[MOST_RANKS + 1] = {0};
     const int most = ranks < MOST_RANKS ? ranks : MOST_RANKS;
@@ -130,15 +231,32 @@ TEST(any_state_loads_with_any_split_and_memory_layout)
             assert_ok(cairn_register_extension(contexts[size], "mask/1", mask, mask, NULL));
     }
     const long first = setting("TEST_SEED", 1);
-    for (long seed = first; seed < first + setting("TEST_CASES", DEFAULT_CASES); seed++) {
+    for (long seed = first; seed < first + setting("TEST_CASES", cases); seed++) {
         const size_t mark = release_mark();
-        run_case(contexts, most, seed);
+        run(contexts, most, seed);
         release_since(mark);
     }
 }
 
+TEST(any_state_loads_with_any_split_and_memory_layout)
+{
+    run_cases(run_case, DEFAULT_CASES);
+}
+
+#ifdef CAIRN_HAVE_PYTORCH
+TEST(any_state_loads_from_any_format_and_from_a_copy_in_any_other)
+{
+    run_cases(run_format_case, FORMAT_CASES);
+}
+#endif
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {RANK_TEST(any_state_loads_with_any_split_and_memory_layout)};
+    const struct CMUnitTest tests[] = {
+        RANK_TEST(any_state_loads_with_any_split_and_memory_layout),
+#ifdef CAIRN_HAVE_PYTORCH
+        RANK_TEST(any_state_loads_from_any_format_and_from_a_copy_in_any_other),
+#endif
+    };
     return run_on_ranks("property", 1, tests);
 }

@@ -115,7 +115,8 @@ static int faulty_rename(file_system *self, const char *from, const char *to)
 {
     const int error = strike(CALL_RENAME, from);
     const int result = error && !fault.performed ? error : real->rename(self, from, to);
-    observed.commits += result == 0 && !strcmp(strrchr(to, '/'), "/manifest");
+    observed.renames += result == 0;
+    observed.commits += result == 0 && strchr(to, '/') && !strcmp(strrchr(to, '/'), "/manifest");
     return error ? error : result;
 }
 

@@ -46,6 +46,7 @@ struct observations {
     atomic_long bytes_read;
     atomic_long bytes_written;
     atomic_long syncs;
+    atomic_long renames;
     atomic_long commits; /* renames to a manifest */
     double paused;       /* seconds */
 };

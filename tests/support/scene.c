@@ -224,6 +224,17 @@ cairn_status scene_load(cairn_context *loader, const struct scene *scene, const 
     return cairn_load(loader, scene->state, path, options);
 }
 
+bool scene_is_filled(const struct scene *scene)
+{
+    bool filled = true;
+    for (const struct placed_piece *placed = scene->pieces; placed; placed = placed->next) {
+        unsigned char *wanted = memset(new_memory(placed->size), MARK, placed->size);
+        paint(placed, scene->generation, wanted);
+        filled &= memcmp(wanted, placed->memory, placed->size) == 0;
+    }
+    return filled;
+}
+
 void check_scene(const struct scene *scene, bool filled, const char *file, int line)
 {
     for (const struct placed_piece *placed = scene->pieces; placed; placed = placed->next) {

@@ -67,6 +67,7 @@ void scene_wipe(const struct scene *scene);
 /* Wipes the memory, and loads. */
 cairn_status scene_load(cairn_context *loader, const struct scene *scene, const char *path,
                         const char *options);
+bool scene_is_filled(const struct scene *scene);
 void check_scene(const struct scene *scene, bool filled, const char *file, int line);
 
 #define assert_filled(scene) check_scene(scene, true, __FILE__, __LINE__)

@@ -1,0 +1,118 @@
+"""The commands that take two checkpoints, pipes, and exported programs."""
+
+import contextlib
+import os
+import pty
+import subprocess
+import unittest
+from math import inf, nan
+from pathlib import Path
+
+from support import forge
+from support.command import CAIRN, SAMPLES, CommandTest
+from support.forge import floats, tensor
+
+PROGRAM = SAMPLES / "2.14.1/pt2/model.pt2"
+MESH = SAMPLES / "2.14.1/dcp_mesh_2d"
+
+
+def save(path, *numbers, **others):
+    state = {"u": tensor((len(numbers),), (1,))} | others
+    Path(path).write_bytes(forge.archive(state, floats(*numbers)))
+
+
+class Convert(CommandTest):
+    def test_diff_counts_what_is_past_the_tolerance(self):
+        save("a", 1, 2, nan, 0.0, inf)
+        save("b", 1.5, 2.25, nan, -0.0, inf)
+        save("c", 1, 2, 3, 0.0, inf)
+        self.refuses(["diff", "a", "b"], "u: 2 of 5 values differ, by up to 0.5", leaks=True)
+        self.refuses(["diff", "--tolerance", "0.25", "a", "b"], "u: 1 of 5")
+        self.assertEqual(self.cairn("diff", "--tolerance", "0.5", "a", "b").stdout, b"")
+        self.refuses(["diff", "--tolerance", "1e30", "a", "c"], "u: 1 of 5")
+        for tolerance in "-1", "nan", "much", "":
+            self.refuses(["diff", "--tolerance", tolerance, "a", "b"], "--tolerance", status=2)
+
+    def test_diff_tells_of_keys_types_and_objects(self):
+        save("a", 1, 2, same=[1, (2,)], other=[1, 2], step=2**62, left=None, text="ab")
+        save("b", 1, 2, 3, same=[1, (2,)], other=[1, 3], step=2**62 + 1, right=None, text="ac")
+        self.assertCountEqual(
+            self.cairn("diff", "a", "b", exits=(1,)).stdout.decode().splitlines(),
+            [
+                "u: float32[2] against float32[3]",
+                "other: the values differ",
+                "text: the values differ",
+                "step: 1 of 1 values differ, by up to 1",
+                "left: only in a",
+                "right: only in b",
+            ],
+        )
+
+    def test_ranks_share_a_diff_and_one_speaks(self):
+        cells = 5 << 20
+        for path, end in ("a", 0), ("b", 3):
+            data = floats(end) + bytes(4 * cells - 8) + floats(2 * end)
+            Path(path).write_bytes(forge.archive({"u": tensor((cells,), (1,))}, data))
+        output = self.cairn("diff", "a", "b", ranks=2, exits=(1,)).stdout.decode()
+        self.assertEqual(output, f"u: 2 of {cells} values differ, by up to 6\n")
+
+    def test_a_checkpoint_goes_through_a_pipe(self):
+        stream = self.cairn("convert", MESH, "-", leaks=True).stdout
+        self.cairn("convert", "-", "copy", stdin=stream, leaks=True)
+        self.cairn("diff", MESH, "copy")
+        self.cairn("diff", "-", MESH, stdin=stream)
+        self.cairn("verify", "-", stdin=stream)
+        self.refuses(["convert", "-", "cut"], "cut short", stdin=stream[:-1])
+        self.refuses(["ls", "-"], "standard input")
+        self.assertEqual(os.listdir(), ["copy"])
+
+    def test_tied_and_transposed_tensors_come_out_of_a_pipe(self):
+        state = {
+            "last": tensor((2,), (1,), key="1"),
+            "rows": tensor((2, 3), (3, 1)),
+            "columns": tensor((3, 2), (1, 3)),
+            "tied": tensor((2, 3), (3, 1)),
+        }
+        cells = floats(1, 2, 3, 4, 5, 6)
+        stream = forge.stream(state, cells, floats(7, 8))
+        wanted = {"last": floats(7, 8), "columns": floats(1, 4, 2, 5, 3, 6), "tied": cells}
+        for target in "native", "dcp", "safetensors", "stream":
+            self.cairn("convert", "-o", "format=" + target, "-", target, stdin=stream)
+            for key, data in wanted.items():
+                self.assertEqual(self.cairn("cat", "--raw", target, key).stdout, data)
+
+    def test_wrong_usage_and_failure_have_their_statuses(self):
+        self.refuses(["convert", MESH], "TO", status=2)
+        self.refuses(["convert", "-o", "format=hdf5", MESH, "c"], "hdf5", status=2)
+        self.refuses(["convert", MESH, "c.pt2"], "program=", status=2)
+        self.refuses(["convert", "-o", "compression=zstd", MESH, "c.safetensors"], "compressed")
+        self.refuses(["convert", "absent", "c"], "absent")
+        self.refuses(["diff", MESH, "absent"], "absent")
+        self.assertEqual(os.listdir(), [])
+
+    def test_only_a_terminal_gets_a_progress_bar(self):
+        self.assertEqual(self.cairn("convert", MESH, "c").stderr, b"")
+        screen, terminal = pty.openpty()
+        subprocess.run([CAIRN, "convert", MESH, "c"], stderr=terminal, check=True, timeout=60)
+        os.close(terminal)
+        shown = b""
+        with contextlib.suppress(OSError):
+            while more := os.read(screen, 4096):
+                shown += more
+        os.close(screen)
+        self.assertTrue(shown.endswith(b"converting [" + b"#" * 40 + b"] 100%\r\033[K"), shown)
+
+    def test_a_program_is_printed_checked_and_given_weights(self):
+        self.assertIn(b"linear", self.cairn("ls", "--graph", PROGRAM, leaks=True).stdout)
+        self.refuses(["ls", "--graph", MESH], "program")
+        self.cairn("convert", PROGRAM, "weights")
+        self.assertIn(b": ok", self.cairn("check", "weights", PROGRAM, leaks=True).stdout)
+        weight = next(key for key in self.leaves(PROGRAM) if key.endswith("weight"))
+        save("unfit", 1)
+        self.refuses(["check", "unfit", PROGRAM], weight, "does not fit")
+        self.cairn("convert", "-o", f"program={PROGRAM}", "weights", "new.pt2", leaks=True)
+        self.cairn("diff", PROGRAM, "new.pt2")
+
+
+if __name__ == "__main__":
+    unittest.main()
