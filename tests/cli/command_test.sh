@@ -3,10 +3,10 @@
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=tests/support/shell.sh
 source "$here/../support/shell.sh"
-cairn=$1
+cairn=$1 sample=$2
 plain=$scratch/plain packed=$scratch/packed
-on 2 "$2" "$plain"
-on 2 "$2" "$packed" compression=zstd,extensions=stream.zstd/1
+on 2 "$sample" "$plain"
+on 2 "$sample" "$packed" compression=zstd,extensions=stream.zstd/1
 
 # A copy named c, in which the first block of rank 1's file is damaged.
 damaged_copy() {
@@ -142,6 +142,14 @@ test_alone_each_rank_works_by_itself() {
 
 test_a_programs_rule_for_unused_keys_is_not_the_commands() {
     exits 0 env CAIRN_OPTIONS=unused=error "$cairn" cat "$plain" step
+}
+
+test_convert_and_diff_go_through_a_vast_sparse_key_by_its_chunks() {
+    exits 0 "$cairn" convert "$packed" copy
+    prints "" "$cairn" diff "$plain" copy
+    on 2 "$sample" moved "" shifted
+    exits 1 "$cairn" diff copy moved
+    holds out "level: 4 cells are stored on one side only" "level: 2 of 4 values differ, by up to 1"
 }
 
 run_tests

@@ -1,4 +1,5 @@
-/* Saves the checkpoint that the command's tests look into: sample PATH [OPTIONS], on 2 ranks. */
+/* Saves the checkpoint that the command's tests look into: sample PATH [OPTIONS [shifted]], on 2
+ * ranks. The last word moves the chunks of the sparse key by one cell. */
 #include <cairn.h>
 
 #include <math.h>
@@ -39,7 +40,7 @@ int main(int argc, char **argv)
                      &(cairn_tensor){.dtype = CAIRN_I32,
                                      .ndim = 2,
                                      .shape = AXES(INT64_MAX, INT64_MAX),
-                                     .offsets = AXES(rank * 1000000000000, 5),
+                                     .offsets = AXES(rank * 1000000000000, argc > 3 ? 6 : 5),
                                      .sizes = AXES(1, 2),
                                      .data = cube[rank % 2],
                                      .flags = CAIRN_SPARSE});

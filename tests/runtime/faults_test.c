@@ -424,10 +424,9 @@ static void try_replacing(struct trial *trial, bool copying)
     struct scene *scene = trial->scene;
     cairn_checkpoint *original = copying ? open_checkpoint(context, "c", NULL) : NULL;
     const bool has_old = !strstr(trial->options, "shards");
-    scene->generation = 1;
-    if (has_old)
+    if (has_old && scene->generation++ == 0) /* or else the last trial has left it standing */
         assert_ok(scene_save(context, scene, "d", trial->options));
-    else if (rank == 0)
+    if (!has_old && rank == 0)
         remove_tree("d");
     scene->generation = 0;
     scene_fill(scene);

@@ -110,6 +110,48 @@ TEST(a_reader_during_an_overwrite_gets_the_old_values_or_is_told)
     }
 }
 
+static void overwrite_until_told(const char *path, const char *options)
+{
+    struct scene *scene = scene_of(whole("u", CAIRN_F64, 240, 200));
+    cairn_context *alone;
+    assert_ok(cairn_init_serial("sync=false", &alone));
+    for (const char *sign = new_text("%s-read", path); count_files(sign) == 0;) {
+        scene->generation = !scene->generation;
+        assert_ok(scene_save(alone, scene, path, options));
+    }
+    assert_ok(cairn_finalize(alone));
+}
+
+/* Each rank loads the whole tensor, so each sees a mixture if there is one. */
+static void load_again_and_again(cairn_context *readers, const char *path)
+{
+    struct scene *scene = scene_of(whole("u", CAIRN_F64, 240, 200));
+    for (int round = 0; round < 30; round++) {
+        const cairn_status status = scene_load(readers, scene, path, "buffer=64KiB");
+        scene->generation ^= !scene_is_filled(scene);
+        if (status)
+            assert_status(status, CAIRN_ERR_CHANGED);
+        else
+            assert_filled(scene);
+    }
+    write_file(new_text("%s-read", path), "");
+}
+
+TEST(loads_that_race_with_overwrites_never_get_a_mixture)
+{
+    cairn_context *readers = new_context(ranks - 1, NULL);
+    for (int i = 0; i < REPLACING; i++) {
+        const char *path = new_text("c%d", i);
+        describe_case("%s", formats[i]);
+        assert_ok(scene_save(context, field(0), path, formats[i]));
+        if (readers)
+            load_again_and_again(readers, path);
+        else
+            overwrite_until_told(path, formats[i]);
+        meet();
+    }
+}
+
 TEST(a_save_never_replaces_a_file_of_the_users)
 {
     if (rank == 0) {
@@ -171,6 +213,7 @@ int main(void)
         RANK_TEST(gaps_and_overlaps_are_refused_by_key),
         RANK_TEST(a_dcp_series_keeps_its_newest_steps_and_resumes),
         RANK_TEST(a_reader_during_an_overwrite_gets_the_old_values_or_is_told),
+        RANK_TEST(loads_that_race_with_overwrites_never_get_a_mixture),
         RANK_TEST(a_save_never_replaces_a_file_of_the_users),
         RANK_TEST(overwrite_false_keeps_the_old_checkpoint),
         RANK_TEST(a_flipped_bit_fails_whole_resharded_and_partial_loads),

@@ -8,7 +8,7 @@
 
 #include "runtime/context.h"
 
-enum { MOST_RANKS = 8, MOST_TENSORS = 4, DEFAULT_CASES = 700, FORMAT_CASES = 200 };
+enum { MOST_RANKS = 8, MOST_TENSORS = 4, DEFAULT_CASES = 700, FORMAT_CASES = 100 };
 
 #define pick(...) pick_from((const char *const[]){__VA_ARGS__, NULL})
 

@@ -3,7 +3,7 @@
 #include "support/dealer.h"
 #include "support/disk.h"
 
-enum { CAPACITY = 8 << 20 };
+enum { CAPACITY = 40 << 20 };
 
 struct pipe {
     char *bytes;
@@ -16,7 +16,7 @@ struct pipe {
 static struct pipe *new_pipe(void)
 {
     struct pipe *pipe = new_memory(sizeof *pipe);
-    pipe->bytes = new_memory(CAPACITY);
+    pipe->bytes = hold(free, malloc(CAPACITY));
     return pipe;
 }
 
@@ -170,9 +170,10 @@ TEST(any_call_or_allocation_may_fail)
 
 TEST(any_state_goes_through_a_pipe_in_any_chunks)
 {
+    struct pipe *pipe = new_pipe();
     for (uint64_t seed = 1; seed <= 100; seed++) {
         const size_t mark = release_mark();
-        struct pipe *pipe = new_pipe();
+        *pipe = (struct pipe){pipe->bytes};
         struct tensor tensors[3];
         seed_randomness(seed);
         describe_case("seed %d", (int)seed);
@@ -191,14 +192,16 @@ TEST(any_state_goes_through_a_pipe_in_any_chunks)
     }
 }
 
+/* Beside the pool, a reader has a window of 4 MiB, whose buffer may have grown to twice that. */
 TEST(a_stream_is_never_held_whole)
 {
     struct pipe *pipe = new_pipe();
-    struct scene *scene = scene_of(whole("u", CAIRN_C128, 400, 1000));
+    struct scene *scene = scene_of(whole("u", CAIRN_C128, 1500, 1000));
     allocations_peak();
     assert_ok(send_scene(pipe, scene, "buffer=256KiB"));
+    assert_in_range(allocations_peak(), 1, 1 << 20);
     assert_ok(receive(pipe, READ, scene, "buffer=256KiB"));
-    assert_in_range(allocations_peak(), 1, 2 << 20);
+    assert_in_range(allocations_peak(), 1, 9 << 20);
     assert_filled(scene);
 }
 
