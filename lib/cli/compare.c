@@ -24,6 +24,7 @@ struct comparer {
     int filling; /* the rank whose run is being filled, with so many pieces and bytes so far */
     size_t pieces;
     size_t bytes;
+    bool has_sparse; /* the round has such a part, on any rank */
     struct progress progress;
     double done;
     double total;
@@ -74,7 +75,7 @@ static double distance(cairn_dtype dtype, const char *a, const char *b)
 
 static bool is_complement(const char *a, const char *b, size_t size)
 {
-    while (size > 0 && a[size - 1] == ~b[size - 1])
+    while (size > 0 && a[size - 1] == (char)~b[size - 1])
         size--;
     return size == 0;
 }
@@ -89,9 +90,7 @@ static void compare_part(const struct comparer *comparer, const struct part *par
     if (!memcmp(a, b, (size_t)part->cells * size))
         return;
     for (int64_t cell = 0; cell < part->cells; cell++, a += size, b += size) {
-        if (is_sparse(pairing) && is_complement(a, b, size)) {
-            pairing->one_sided++;
-        } else if (comparer->first == 0 && memcmp(a, b, size) != 0) {
+        if (comparer->first == 0 && memcmp(a, b, size) != 0) {
             const double apart = distance(entry->dtype, a, b);
             pairing->different +=
                 apart > (entry->kind <= CAIRN_KIND_SCALAR ? comparer->tolerance : 0);
@@ -100,29 +99,61 @@ static void compare_part(const struct comparer *comparer, const struct part *par
     }
 }
 
-/* A cell that the second side lacks is left as it was: the complement of the first side's. */
-static cairn_status run_round(struct comparer *comparer)
+/* A cell that the second side lacks is left as the first side's, with the bits of `mask` flipped.
+ */
+static cairn_status read_second_side(const struct comparer *comparer, char mask)
 {
     const int first = comparer->first;
-    cairn_status status = read_side(comparer, first);
-    for (const struct part *part = comparer->parts;
-         !status && part < comparer->parts + comparer->part_count; part++) {
+    for (const struct part *part = comparer->parts; part < comparer->parts + comparer->part_count;
+         part++) {
         const size_t size =
             is_sparse(part->pairing)
                 ? (size_t)part->cells * cairn_dtype_size(part->pairing->sides[0]->dtype)
                 : 0;
         for (size_t at = part->start; at < part->start + size; at++)
-            comparer->memory[!first][at] = (char)~comparer->memory[first][at];
+            comparer->memory[!first][at] = (char)(comparer->memory[first][at] ^ mask);
     }
+    return read_side(comparer, !first);
+}
+
+static void count_complements(const struct comparer *comparer, int weight)
+{
+    for (const struct part *part = comparer->parts; part < comparer->parts + comparer->part_count;
+         part++) {
+        const size_t size = cairn_dtype_size(part->pairing->sides[0]->dtype);
+        const size_t end =
+            part->start + (is_sparse(part->pairing) ? (size_t)part->cells * size : 0);
+        for (size_t at = part->start; at < end; at += size)
+            if (is_complement(comparer->memory[0] + at, comparer->memory[1] + at, size))
+                part->pairing->one_sided += weight;
+    }
+}
+
+/* No one value can mark a cell as missing, since any may be stored. The missing cells are those
+ * that are the first side's complements only when they were made so before the read. */
+static cairn_status count_one_sided(const struct comparer *comparer)
+{
+    count_complements(comparer, -1);
+    const cairn_status status = read_second_side(comparer, (char)~0);
+    count_complements(comparer, 1);
+    return status;
+}
+
+static cairn_status run_round(struct comparer *comparer)
+{
+    cairn_status status = read_side(comparer, comparer->first);
     if (!status)
-        status = read_side(comparer, !first);
+        status = read_second_side(comparer, 0);
     for (size_t i = 0; !status && i < comparer->part_count; i++)
         compare_part(comparer, &comparer->parts[i]);
+    if (!status && comparer->has_sparse)
+        status = count_one_sided(comparer);
     if (comparer->invocation->speaks)
         progress_show((int64_t)(1e6 * fmin(1, comparer->done / (comparer->total + 1))), 1000000,
                       &comparer->progress);
     comparer->part_count = comparer->pieces = comparer->bytes = 0;
     comparer->filling = 0;
+    comparer->has_sparse = false;
     return status;
 }
 
@@ -144,6 +175,7 @@ static cairn_status add_slice(struct comparer *comparer, struct pairing *pairing
                 (struct part){pairing, pieces.piece, pieces.cells, comparer->bytes};
         comparer->bytes += size;
         comparer->pieces++;
+        comparer->has_sparse |= is_sparse(pairing);
         comparer->done += (double)size;
     }
     return status;

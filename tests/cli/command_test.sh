@@ -149,7 +149,7 @@ test_convert_and_diff_go_through_a_vast_sparse_key_by_its_chunks() {
     prints "" "$cairn" diff "$plain" copy
     on 2 "$sample" moved "" shifted
     exits 1 "$cairn" diff copy moved
-    holds out "level: 4 cells are stored on one side only" "level: 2 of 4 values differ, by up to 1"
+    holds out "level: 4 cells are stored on one side only" "level: 2 of 4 values differ, by up to 103"
 }
 
 run_tests

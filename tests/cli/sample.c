@@ -1,5 +1,5 @@
 /* Saves the checkpoint that the command's tests look into: sample PATH [OPTIONS [shifted]], on 2
- * ranks. The last word moves the chunks of the sparse key by one cell. */
+ * ranks. The last word moves the chunks of the sparse key by one cell, and changes them. */
 #include <cairn.h>
 
 #include <math.h>
@@ -42,7 +42,7 @@ int main(int argc, char **argv)
                                      .shape = AXES(INT64_MAX, INT64_MAX),
                                      .offsets = AXES(rank * 1000000000000, argc > 3 ? 6 : 5),
                                      .sizes = AXES(1, 2),
-                                     .data = cube[rank % 2],
+                                     .data = argc > 3 ? (int32_t[]){~1, 0} : cube[rank % 2][0],
                                      .flags = CAIRN_SPARSE});
     cairn_add_tensor(state, "level",
                      &(cairn_tensor){.dtype = CAIRN_I32,
