@@ -1,7 +1,9 @@
 """Files from strangers: the unusual are read, and the hostile are refused by name."""
 
 import json
+import os
 import pickle
+import struct
 import unittest
 import zipfile
 from pathlib import Path
@@ -33,6 +35,34 @@ class Untrusted(CommandTest):
         self.assert_reads(archive({"u": tensor((2, 2), (0, 2), 1)}, CELLS), floats(2, 4, 2, 4))
         with mock.patch("zipfile.ZIP64_LIMIT", 1):
             self.assert_reads(archive({"u": VECTOR}, CELLS), CELLS)
+
+    def test_views_of_many_blocks_are_read_from_any_container(self):
+        storage = struct.pack("<400000I", *range(400_000))
+        for sizes, strides, offset in [
+            ((700, 500), (1, 700), 3),
+            ((50, 60, 70), (61, 1, 3100), 0),
+            ((3, 90_000), (1, 4), 7),
+            ((400, 400), (1, 1), 0),
+            ((2, 150_000), (0, 2), 1),
+        ]:
+            places = [offset]
+            for size, stride in zip(sizes, strides):
+                places = [place + i * stride for place in places for i in range(size)]
+            cells = struct.pack(f"<{len(places)}I", *places)
+            state = {"u": tensor(sizes, strides, offset)}
+            with self.subTest(strides):
+                self.assert_reads(archive(state, storage), cells)
+                self.assert_reads(archive(state, storage, compression=zipfile.ZIP_DEFLATED), cells)
+                words = "convert", "-o", "buffer=64KiB", "-", "copy.safetensors"
+                self.cairn(*words, stdin=forge.stream(state, storage))
+                self.assertTrue(Path("copy.safetensors").read_bytes().endswith(cells))
+
+    def test_a_fifo_in_place_of_a_file_is_not_waited_for(self):
+        for name in "__0_0.distcp", ".metadata":
+            forge.dcp("fifo" + name, archive(VECTOR, CELLS))
+            os.remove(f"fifo{name}/{name}")
+            os.mkfifo(f"fifo{name}/{name}")
+            self.refuses(["verify", "fifo" + name], name)
 
     def test_odd_keys_survive_each_format(self):
         keys = ["", "a/b", "[0]", "\\", "é \n", "x.y"]
