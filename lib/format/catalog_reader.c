@@ -43,7 +43,7 @@ static struct path get_path(const struct path *root, struct cursor *cursor)
 static cairn_status get_source(struct catalog_reader *reader, const struct path *root,
                                struct cursor *cursor)
 {
-    struct source source = {.kind = (enum source_kind)cursor_varint(cursor, SOURCE_DEFLATE)};
+    struct source source = {.kind = (enum source_kind)cursor_varint(cursor, SOURCE_ZSTD)};
     const struct path path = get_path(root, cursor);
     source.file.path = path.text;
     source.encoded = get_range(reader, cursor);

@@ -35,9 +35,10 @@ void sources_free(struct sources *sources)
 {
     for (size_t i = 0; i < COUNT_OF(sources->open); i++)
         file_close(&sources->open[i]);
-    for (size_t i = 0; i < COUNT_OF(sources->windows); i++)
+    for (size_t i = 0; i < COUNT_OF(sources->windows); i++) {
         buffer_free(&sources->windows[i].bytes);
-    ZSTD_freeDCtx(sources->decoder);
+        ZSTD_freeDCtx(sources->windows[i].decoder);
+    }
     buffer_free(&sources->list);
     buffer_free(&sources->checked);
     hash_free(&sources->checked_index);
@@ -106,25 +107,25 @@ static cairn_status inflate(struct source *source, struct source_window *window)
 }
 
 /* Sets `*done` to 0 only at the end. */
-static cairn_status decode(struct source *source, void *data, size_t size, size_t *done)
+static cairn_status decode(struct source *source, struct source_window *window, void *data,
+                           size_t size, size_t *done)
 {
-    struct sources *sources = source->sources;
     const struct range encoded = source->encoded;
     ZSTD_outBuffer out = {data, size, 0};
-    while (out.pos == 0 && (sources->consumed < encoded.size || sources->in_frame)) {
+    while (out.pos == 0 && (window->consumed < encoded.size || window->in_frame)) {
         /* Steps end at fixed places, so that the file's window serves until one is used up. */
-        const int64_t step = sources->consumed / DECODER_STEP * DECODER_STEP;
+        const int64_t step = window->consumed / DECODER_STEP * DECODER_STEP;
         ZSTD_inBuffer in = {NULL, (size_t)smaller(DECODER_STEP, encoded.size - step),
-                            (size_t)(sources->consumed - step)};
+                            (size_t)(window->consumed - step)};
         const char *stored;
         cairn_status status = source_view(encoded.source, encoded.start + step, in.size, &stored);
         if (status)
             return status;
         in.src = stored;
-        const size_t result = ZSTD_decompressStream(sources->decoder, &out, &in);
-        sources->consumed = step + (int64_t)in.pos;
-        sources->in_frame = result != 0;
-        if (ZSTD_isError(result) || (result && !out.pos && sources->consumed == encoded.size))
+        const size_t result = ZSTD_decompressStream(window->decoder, &out, &in);
+        window->consumed = step + (int64_t)in.pos;
+        window->in_frame = result != 0;
+        if (ZSTD_isError(result) || (result && !out.pos && window->consumed == encoded.size))
             return error_set(CAIRN_ERR_CORRUPT, "%s is damaged after byte %" PRId64 ": zstd: %s",
                              source->file.path, encoded.start,
                              ZSTD_isError(result) ? ZSTD_getErrorName(result) : "it is cut short");
@@ -148,16 +149,15 @@ static cairn_status receive(struct source *source, void *data, size_t size, size
 
 static cairn_status start_again(struct source *source, struct source_window *window)
 {
-    struct sources *sources = source->sources;
     if (source->kind == SOURCE_STREAM)
         return error_set(CAIRN_ERR_UNSUPPORTED, "%s cannot go back to bytes that have passed",
                          source->file.path);
-    if (!sources->decoder && !(sources->decoder = ZSTD_createDCtx()))
+    if (!window->decoder && !(window->decoder = ZSTD_createDCtx()))
         return error_memory();
-    ZSTD_DCtx_reset(sources->decoder, ZSTD_reset_session_only);
-    ZSTD_DCtx_setParameter(sources->decoder, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
-    sources->consumed = window->start = 0;
-    sources->in_frame = false;
+    ZSTD_DCtx_reset(window->decoder, ZSTD_reset_session_only);
+    ZSTD_DCtx_setParameter(window->decoder, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
+    window->consumed = window->start = 0;
+    window->in_frame = false;
     buffer_clear(&window->bytes);
     return CAIRN_OK;
 }
@@ -180,9 +180,9 @@ static cairn_status slide(struct source *source, struct source_window *window, i
                                                 : DECODER_STEP);
         void *room = buffer_room(bytes, size);
         done = 0;
-        status =
-            !room ? error_memory()
-                  : (source->kind == SOURCE_STREAM ? receive : decode)(source, room, size, &done);
+        status = !room                           ? error_memory()
+                 : source->kind == SOURCE_STREAM ? receive(source, room, size, &done)
+                                                 : decode(source, window, room, size, &done);
     }
     return status;
 }
@@ -199,9 +199,30 @@ static cairn_status fill(struct source *source, struct source_window *window, in
     return status ? status : slide(source, window, end);
 }
 
+/* Chunks that lie side by side are read in turns by whatever goes through their tensor's rows. One
+ * that comes back to go on from where it was left is the sign of that, and gets another window. */
+static struct source_window *window_for(struct source *source, int64_t offset)
+{
+    struct sources *sources = source->sources;
+    struct source_window *windows = &sources->windows[source->kind];
+    if (source->kind != SOURCE_ZSTD)
+        return windows;
+    for (int i = 0; i <= sources->extra_decoders; i++)
+        if (windows[i].owner == source)
+            return &windows[i];
+    const bool goes_on = source->left_at > 0 && offset >= source->left_at;
+    sources->last_taken = goes_on && sources->extra_decoders + 1 < SOURCE_DECODERS
+                              ? ++sources->extra_decoders
+                              : (sources->last_taken + 1) % (sources->extra_decoders + 1);
+    struct source_window *taken = &windows[sources->last_taken];
+    if (taken->owner)
+        taken->owner->left_at = taken->start;
+    taken->owner = NULL;
+    return taken;
+}
+
 cairn_status source_view(struct source *source, int64_t offset, size_t size, const char **bytes)
 {
-    struct source_window *window = &source->sources->windows[source->kind];
     int64_t end;
     if (!checked_add(offset, (int64_t)size, &end) ||
         (source->kind != SOURCE_FILE && end > source->size))
@@ -209,6 +230,7 @@ cairn_status source_view(struct source *source, int64_t offset, size_t size, con
     *bytes = source->kind == SOURCE_MEMORY ? source->memory + offset : "";
     if (source->kind == SOURCE_MEMORY || size == 0)
         return CAIRN_OK;
+    struct source_window *window = window_for(source, offset);
     if (window->owner != source || offset < window->start || end > window_end(window)) {
         cairn_status status = fill(source, window, offset, end);
         window->owner = status ? NULL : source;
@@ -221,10 +243,10 @@ cairn_status source_view(struct source *source, int64_t offset, size_t size, con
 
 cairn_status source_measure(struct source *source)
 {
-    struct source_window *window = &source->sources->windows[source->kind];
     struct file *file;
     if (source->kind != SOURCE_ZSTD)
         return source->kind == SOURCE_FILE ? open_file(source, &file) : CAIRN_OK;
+    struct source_window *window = window_for(source, 0);
     cairn_status status = fill(source, window, source->size, source->size + 1);
     window->owner = status ? NULL : source;
     if (!status && window_end(window) > source->size)

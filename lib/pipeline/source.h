@@ -2,16 +2,17 @@
  * compressed part of another source, or have yet to come down a pipe.
  *
  * The sources of a checkpoint share a few open files, and one window for each kind that is decoded.
- * A zstd source that is asked to go back behind its window starts again; a stream cannot. They are
- * for one thread. */
+ * A zstd source that is asked to go back behind its window starts again; a stream cannot. Zstd
+ * sources that are read in turns get more windows, up to SOURCE_DECODERS. They are for one
+ * thread. */
 #ifndef CAIRN_PIPELINE_SOURCE_H
 #define CAIRN_PIPELINE_SOURCE_H
 
 #include "model/storage.h"
 #include "os/file.h"
 
-enum source_kind { SOURCE_FILE, SOURCE_MEMORY, SOURCE_STREAM, SOURCE_ZSTD, SOURCE_DEFLATE };
-enum { SOURCE_OPEN_FILES = 16 };
+enum source_kind { SOURCE_FILE, SOURCE_MEMORY, SOURCE_STREAM, SOURCE_DEFLATE, SOURCE_ZSTD };
+enum { SOURCE_OPEN_FILES = 16, SOURCE_DECODERS = 8 };
 
 #define SOURCE_MAX_VIEW MIB
 /* libdeflate works on whole buffers. */
@@ -30,12 +31,17 @@ struct source {
     struct range encoded; /* if it is decoded from another */
     int64_t size;         /* until a zstd source has been measured, the most that it may have */
     const char *memory;
+    int64_t left_at; /* where a zstd source's window started when another took it */
 };
 
 struct source_window {
-    const struct source *owner;
+    struct source *owner;
     struct buffer bytes;
     int64_t start;
+
+    void *decoder;    /* of zstd */
+    int64_t consumed; /* by it */
+    bool in_frame;
 };
 
 /* Zeroed but for the first field, it is empty. */
@@ -44,12 +50,11 @@ struct sources {
     struct arena arena;
     struct buffer list; /* of struct source * */
     struct file open[SOURCE_OPEN_FILES];
-    struct source_window windows[SOURCE_DEFLATE + 1];
+    struct source_window windows[SOURCE_ZSTD + SOURCE_DECODERS]; /* by kind */
+    int extra_decoders;                                          /* in use, after the first */
+    int last_taken;                                              /* of them all */
     int64_t bytes_read;
 
-    void *decoder;
-    int64_t consumed; /* by it */
-    bool in_frame;
     cairn_read_fn *read; /* of the stream */
     void *user;
 

@@ -1,5 +1,6 @@
 /* What holds for the native format holds for PyTorch's too. */
 #include "support/disk.h"
+#include "support/faults.h"
 #include "support/scene.h"
 
 #include <sys/stat.h>
@@ -205,6 +206,22 @@ TEST(a_flipped_bit_fails_whole_resharded_and_partial_loads)
     assert_int_equal(count_files("d"), 0);
 }
 
+/* A zstd item can only be decoded from its start, and a stream takes rows of each in turn. */
+TEST(compressed_chunks_that_lie_side_by_side_are_decoded_only_a_few_times)
+{
+    const struct piece tensor = whole("u", CAIRN_C128, 1000, 2000);
+    assert_ok(scene_save(context, rank < 2 ? scene_of(share(tensor, 1, 2, rank)) : new_scene(), "c",
+                         "format=dcp,compression=zstd,sync=false"));
+    cairn_context *one = new_context(1, "buffer=4MiB,sync=false");
+    if (!one)
+        return;
+    faults_install(one);
+    faults_clear();
+    assert_ok(cairn_copy(open_checkpoint(one, "c", NULL), "d", "format=stream"));
+    assert_in_range(observed.bytes_read, 1, 5 * piece_bytes(&tensor));
+    assert_loads(one, scene_of(range(tensor, 1, 990, 20)), "d", NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -217,6 +234,7 @@ int main(void)
         RANK_TEST(a_save_never_replaces_a_file_of_the_users),
         RANK_TEST(overwrite_false_keeps_the_old_checkpoint),
         RANK_TEST(a_flipped_bit_fails_whole_resharded_and_partial_loads),
+        RANK_TEST(compressed_chunks_that_lie_side_by_side_are_decoded_only_a_few_times),
     };
     return run_on_ranks("formats", 4, tests);
 }
