@@ -284,8 +284,19 @@ static cairn_status encode(const struct catalog *catalog, struct buffer *out)
     return status ? status : buffer_status(out);
 }
 
+static bool has_changed(const struct catalog *catalog)
+{
+    file_system *files = catalog->sources.files;
+    struct file_facts facts;
+    return catalog->stamp && files->stat(files, catalog->main.text, &facts) == 0 &&
+           facts.stamp != catalog->stamp;
+}
+
 cairn_status catalog_end(struct catalog *catalog, cairn_status status, struct buffer *description)
 {
+    if (status == CAIRN_ERR_CORRUPT && has_changed(catalog))
+        status = error_set(CAIRN_ERR_CHANGED, "%s was replaced while it was being opened",
+                           catalog->main.text);
     if (!status && description)
         status = encode(catalog, description);
     sources_free(&catalog->sources);

@@ -28,6 +28,17 @@ cairn_status checkpoint_open(cairn_checkpoint *checkpoint, cairn_context *contex
     return checkpoint_begin(checkpoint, status, call, checkpoint->given.text);
 }
 
+/* A file's stamp may differ between nodes, so each rank takes its own. They are all of the file
+ * that was described if rank 0 finds it still there afterwards. */
+static cairn_status take_stamps(cairn_checkpoint *checkpoint, cairn_status status)
+{
+    struct comm *comm = &checkpoint->context->comm;
+    if (!status && comm->all.rank > 0)
+        catalog_restamp(checkpoint->reader);
+    status = comm_agree(comm, status);
+    return status || comm->all.rank > 0 ? status : checkpoint_confirm(checkpoint, CAIRN_OK);
+}
+
 cairn_status checkpoint_begin(cairn_checkpoint *checkpoint, cairn_status status, const char *call,
                               const char *where)
 {
@@ -46,10 +57,10 @@ cairn_status checkpoint_begin(cairn_checkpoint *checkpoint, cairn_status status,
     checkpoint->format = format_at(terms.format)->reader;
     status = checkpoint->format->open(context->pipeline.files, checkpoint->path.text,
                                       &checkpoint->description, &checkpoint->reader);
-    if (!status && checkpoint->reader->sources && comm->all.rank > 0)
-        catalog_restamp(checkpoint->reader);
     if (!status)
         checkpoint->metadata = &checkpoint->reader->metadata;
+    if (terms.format != FORMAT_NATIVE && comm->all.size > 1)
+        status = take_stamps(checkpoint, status);
     operation_phase(context, &context->report.open_seconds);
     return status;
 }
