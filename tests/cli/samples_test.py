@@ -3,6 +3,8 @@
 import hashlib
 import json
 import unittest
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from support.command import SAMPLES, CommandTest
@@ -44,10 +46,12 @@ class Samples(CommandTest):
         return found
 
     def check_cells(self, path, expected, found):
-        for leaf in expected["leaves"]:
-            if leaf["kind"] == "tensor":
-                data = self.cairn("cat", "--raw", path, found[leaf["fqn"]]["key"]).stdout
-                self.assertEqual(digest(data), leaf["sha256"], leaf["fqn"])
+        def check(leaf):
+            data = self.cairn("cat", "--raw", path, found[leaf["fqn"]]["key"]).stdout
+            self.assertEqual(digest(data), leaf["sha256"], leaf["fqn"])
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(check, [leaf for leaf in expected["leaves"] if "sha256" in leaf]))
 
     def check_safetensors_file(self, path, expected):
         data = Path(path).read_bytes()
@@ -80,9 +84,8 @@ class Samples(CommandTest):
 
     def test_the_newest_samples_convert_to_every_format(self):
         for path, expected in samples("2.14.1/*"):
-            for target in TARGETS:
-                with self.subTest(path, target=target):
-                    self.check_conversion(path, expected, target)
+            with self.subTest(path), ThreadPoolExecutor(4) as pool:
+                list(pool.map(partial(self.check_conversion, path, expected), TARGETS))
 
     def test_the_older_samples_convert_to_the_formats_in_turn(self):
         for turn, (path, expected) in enumerate(samples("2.?.?/*")):
