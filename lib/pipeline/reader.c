@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 #define NO_BATCH SIZE_MAX
+/* Between the storages of PyTorch's formats lie headers, which cost less to read than to skip. */
+#define LARGEST_GAP (2 * KIB)
 
 struct batch {
     size_t first; /* block */
@@ -204,11 +206,12 @@ static cairn_status list_batches(struct reader *reader)
         batch = (struct batch){batch.end, batch.end, 0};
         for (; batch.end < reads_count(plan); batch.end++) {
             const struct read_block *block = reads_at(plan, batch.end);
-            const int64_t size = (int64_t)reads_extent(block)->size + reads_extent(block)->padding;
+            const int64_t gap = block->offset - first->offset - batch.size;
+            const int64_t size = gap + reads_extent(block)->size + reads_extent(block)->padding;
             if (block != first &&
-                (block->file != first->file || block->offset != first->offset + batch.size ||
-                 batch.end == plan->shared_count || batch.size + size > limit ||
-                 plain + block->plain_size > limit))
+                (block->file != first->file || gap < 0 ||
+                 gap > (block->chunk->array ? LARGEST_GAP : 0) || batch.end == plan->shared_count ||
+                 batch.size + size > limit || plain + block->plain_size > limit))
                 break;
             batch.size += size;
             plain += block->plain_size;

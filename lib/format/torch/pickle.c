@@ -45,6 +45,7 @@ struct machine {
     struct buffer marks; /* of size_t: depths of the stack */
     struct buffer memo;
     size_t nodes;
+    struct node *small[UINT8_MAX + 1]; /* integers, which make up most of any metadata */
     struct node nothing; /* stands in after a failure, which ends the run at the next opcode */
     cairn_status status;
     const char *problem;
@@ -238,8 +239,13 @@ static void run(struct machine *machine, enum opcode opcode, uint64_t number, st
     case OP_NEWFALSE:
         push_new(machine, (struct node){NODE_BOOL, .integer = opcode == OP_NEWTRUE});
         break;
-    case OP_BININT:
     case OP_BININT1:
+        if (!machine->small[number])
+            machine->small[number] =
+                make(machine, (struct node){NODE_INT, .integer = (int64_t)number});
+        push(machine, machine->small[number]);
+        break;
+    case OP_BININT:
     case OP_BININT2:
         push_new(machine, (struct node){NODE_INT, .integer = (int32_t)(uint32_t)number});
         break;
