@@ -2,9 +2,9 @@
 add_library(cairn_objects OBJECT
   runtime/background.c runtime/checkpoint.c runtime/context.c runtime/copy.c runtime/exchange.c
   runtime/inspect.c runtime/load.c runtime/lowering.c runtime/operation.c runtime/pytorch.c
-  runtime/records.c runtime/replicas.c runtime/resume.c runtime/rows.c runtime/rows_travel.c
-  runtime/save.c runtime/series.c runtime/shares.c runtime/streams.c runtime/survey.c
-  runtime/verify.c
+  runtime/reading.c runtime/records.c runtime/replicas.c runtime/resume.c runtime/rows.c
+  runtime/rows_fields.c runtime/rows_travel.c runtime/save.c runtime/series.c runtime/shares.c
+  runtime/streams.c runtime/survey.c runtime/verify.c
   comm/agree.c comm/comm.c comm/team.c comm/transport.c comm/tree.c
   format/catalog.c format/catalog_reader.c format/format.c format/steps.c
   format/commit/commit.c format/commit/names.c format/commit/receipts.c

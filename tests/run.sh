@@ -11,7 +11,7 @@ check() {
     local directory=$root/build/$1
     echo "== Building in $directory"
     build "$directory" -DBUILD_TESTING=ON "$2"
-    (cd "$directory" && ctest --output-on-failure "${@:3}")
+    (cd "$directory" && ctest --output-on-failure -j "$(nproc)" "${@:3}")
 }
 
 # Last, since ctest does not show why a test was skipped.

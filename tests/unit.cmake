@@ -18,6 +18,9 @@ foreach(path base/bytes base/containers base/options base/spell base/text
 endforeach()
 if(CAIRN_HAVE_PYTORCH)
   cairn_unit_test(codec/deflate)
+  cairn_unit_test(format/inside)
+  target_compile_definitions(unit_format_inside
+                             PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/data/pytorch/samples")
   cairn_unit_test(format/json)
   cairn_unit_test(format/schema ../lib/cli/graph.c ../lib/cli/print.c)
   cairn_unit_test(plan/fit)

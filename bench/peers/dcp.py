@@ -28,10 +28,10 @@ WARMUP_TENSORS = 4
 class Share:
     """One rank's chunk of every tensor. Each cell holds its own position among all the values."""
 
-    def __init__(self, workload: str, mesh: DeviceMesh, axis: int) -> None:
+    def __init__(self, workload: str, mesh: DeviceMesh, axis: int, with_halo: bool = True) -> None:
         ranks, rank = dist.get_world_size(), dist.get_rank()
         count, shape, halo = {
-            "grid": (4, (256, 256, 256), 1),
+            "grid": (4, (256, 256, 256), int(with_halo)),
             "small": (10_000, (8 * ranks, 8, 16), 0),
         }[workload]
         cells = shape[0] * shape[1] * shape[2]
@@ -152,7 +152,9 @@ def run_rank(rank: int, arguments: argparse.Namespace, scratch: Path, meeting: P
         "gloo", init_method=meeting.as_uri(), rank=rank, world_size=arguments.ranks
     )
     mesh = init_device_mesh("cpu", (arguments.ranks,))
-    saved, resplit = Share(arguments.workload, mesh, 0), Share(arguments.workload, mesh, 2)
+    # async_save fails on a DTensor that starts inside its storage, so it is spared the halo.
+    saved = Share(arguments.workload, mesh, 0, with_halo=not arguments.stall)
+    resplit = Share(arguments.workload, mesh, 2)
     warm_up(saved, scratch / "warm-up", arguments)
 
     path = scratch / "checkpoint"

@@ -210,7 +210,7 @@ static void find_lags(struct region region, struct sample *sample)
     size_t lag = region.element_size / sample->width;
     size_t longest = 1;
     int axis = region.ndim - 1;
-    int64_t sizes[MAX_NDIM]; /* slowest first */
+    int64_t sizes[MAX_NDIM] = {0}; /* slowest first */
     for (int i = 0; i < region.ndim; i++)
         sizes[i] = region.box[region.ndim + (region.column_major ? axis - i : i)];
     for (; axis > 0 && sizes[axis] < 8 && lag * (size_t)sizes[axis] <= MAX_SHORT_LAG; axis--)

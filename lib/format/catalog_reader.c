@@ -26,7 +26,8 @@ struct catalog_reader {
 static struct range get_range(const struct catalog_reader *reader, struct cursor *cursor)
 {
     const size_t number = (size_t)cursor_varint(cursor, (int64_t)sources_count(&reader->sources));
-    struct range range = {number ? sources_at(&reader->sources, number - 1) : NULL};
+    struct range range = {
+        number && reader->sources.list.data ? sources_at(&reader->sources, number - 1) : NULL};
     range.start = cursor_varint(cursor, INT64_MAX);
     range.size = cursor_varint(cursor, INT64_MAX);
     return range;
@@ -159,6 +160,8 @@ static cairn_status get_placement(struct catalog_reader *reader, struct span enc
     struct cursor cursor = cursor_over(encoded.text, encoded.size);
     const int64_t read_before = reader->sources.bytes_read;
     placement->record = get_range(reader, &cursor);
+    if (!placement->record.source)
+        return error_set(CAIRN_ERR_MPI, "the place of a chunk arrived garbled");
     placement->wrapping = (enum wrapping)cursor_varint(&cursor, WRAPPING_ZSTD_ITEM);
     cairn_status status = placement->wrapping ? reader->unwrap(entry, sizes, placement) : CAIRN_OK;
     reader->base.bytes_read += reader->sources.bytes_read - read_before;

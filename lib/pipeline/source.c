@@ -8,7 +8,7 @@
 /* A window that is full drops all but its last view, so its bytes are moved once in three. */
 #define WINDOW_SIZE (4 * SOURCE_MAX_VIEW)
 
-enum { SMALLEST_READ = 2048, DECODER_STEP = 128 << 10, MAX_WINDOW_LOG = 27 };
+enum { SMALLEST_READ = 1024, DECODER_STEP = 128 << 10, MAX_WINDOW_LOG = 27 };
 
 struct source *sources_add(struct sources *sources, struct source source)
 {
@@ -117,7 +117,7 @@ static cairn_status decode(struct source *source, struct source_window *window, 
         const int64_t step = window->consumed / DECODER_STEP * DECODER_STEP;
         ZSTD_inBuffer in = {NULL, (size_t)smaller(DECODER_STEP, encoded.size - step),
                             (size_t)(window->consumed - step)};
-        const char *stored;
+        const char *stored = NULL;
         cairn_status status = source_view(encoded.source, encoded.start + step, in.size, &stored);
         if (status)
             return status;

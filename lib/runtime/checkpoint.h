@@ -58,6 +58,8 @@ cairn_status checkpoint_begin_stream(cairn_checkpoint *checkpoint);
 cairn_status checkpoint_end_stream(cairn_checkpoint *checkpoint, cairn_status status);
 /* Moves what is left of a stream to a hidden file in the directory, or for NULL in $TMPDIR. */
 cairn_status checkpoint_spool(cairn_checkpoint *checkpoint, const char *directory);
+cairn_status checkpoint_plan_reads(cairn_checkpoint *checkpoint, const struct needs *needs,
+                                   struct read_plan *plan, struct chain *chain);
 /* Plans the needs and meets them, on this rank alone. `reserved` is as for a reader_job. */
 cairn_status checkpoint_read_needs(cairn_checkpoint *checkpoint, const struct needs *needs,
                                    struct pipeline *pipeline, size_t reserved);

@@ -62,6 +62,9 @@ cairn_status rows_plan(struct rows *rows, cairn_status status, const cairn_state
 void rows_mark_stored(const struct row_field *field, const struct view *view, const int64_t *box);
 /* Collective. In a save, from the holders to the homes; in a load, back. */
 cairn_status rows_move(struct rows *rows, cairn_status status);
+/* Collective, and the first step of rows_plan. */
+cairn_status rows_find_fields(struct rows *rows, cairn_status status, const cairn_state *state,
+                              const struct metadata *metadata, const struct entry *const *entries);
 /* Collective, within rows_plan. Tells the homes which rows the holders have. */
 cairn_status rows_send_indices(struct rows *rows, cairn_status status, struct row_group *group);
 void rows_free(struct rows *rows);

@@ -53,7 +53,9 @@ cairn_status cairn_open_stream(cairn_context *context, cairn_read_fn *read, void
 {
     if (checkpoint)
         *checkpoint = NULL;
-    cairn_status status = context ? check_alone(context) : context_missing();
+    if (!context)
+        return context_missing();
+    cairn_status status = check_alone(context);
     if (status || !checkpoint || !read)
         return status ? status
                : read ? error_pointer("checkpoint")

@@ -186,14 +186,15 @@ TEST(overwrite_false_keeps_the_old_checkpoint)
 TEST(a_flipped_bit_fails_whole_resharded_and_partial_loads)
 {
     const struct piece tensor = whole("u", CAIRN_F64, 240, 200);
-    const struct scene *targets[] = {scene_of(tensor), field(0), field(1),
-                                     scene_of(range(range(tensor, 0, 100, 40), 1, 0, 150))};
+    enum { TARGETS = 4 };
+    const struct scene *targets[TARGETS] = {scene_of(tensor), field(0), field(1),
+                                            scene_of(range(range(tensor, 0, 100, 40), 1, 0, 150))};
     assert_ok(scene_save(context, rank == 0 ? targets[0] : new_scene(), "c", "format=dcp"));
     const char *file = find_file("c/__0_*.distcp");
     if (rank == 0)
         flip_bit(file, (120 * 200 + 100) * 8);
     meet();
-    for (size_t i = 0; i < 2 * LENGTH(targets); i++) {
+    for (size_t i = 0; i < 2 * TARGETS; i++) {
         describe_case("target %zu, buffer %zu", i / 2, i % 2);
         assert_status(scene_load(context, targets[i / 2], "c", i % 2 ? "buffer=64KiB" : NULL),
                       CAIRN_ERR_CORRUPT);

@@ -75,8 +75,7 @@ static cairn_status read_all(cairn_context *reader)
 
 TEST(a_damaged_sample_is_read_or_refused)
 {
-    const long cases =
-        getenv("TEST_CASES") ? strtol(getenv("TEST_CASES"), NULL, 10) : DEFAULT_CASES;
+    const long cases = setting("TEST_CASES", DEFAULT_CASES);
     cairn_context *reader = new_context(1, "threads=0,buffer=256KiB");
     for (size_t i = 0; reader && i < LENGTH(victims); i++) {
         const char *sample = new_text(SAMPLES "/%s", victims[i][0]);

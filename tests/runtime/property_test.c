@@ -215,12 +215,6 @@ static void run_format_case(cairn_context *const *contexts, int most, long seed)
 }
 #endif
 
-static long setting(const char *name, long otherwise)
-{
-    const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : otherwise;
-}
-
 static void run_cases(void (*run)(cairn_context *const *, int, long), long cases)
 {
     cairn_context *contexts[MOST_RANKS + 1] = {0};

@@ -9,7 +9,7 @@ static struct piece patch(int number)
 {
     struct piece piece = whole("level", CAIRN_F64, vast, vast, vast);
     for (int axis = 0; axis < 3; axis++)
-        piece = range(piece, axis, (int64_t)(scramble((uint64_t)(3 * number + axis)) >> 5),
+        piece = range(piece, axis, (int64_t)(scramble(3 * (uint64_t)number + (uint64_t)axis) >> 5),
                       2 + number % 3);
     piece.flags = CAIRN_SPARSE;
     return piece;

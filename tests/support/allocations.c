@@ -51,7 +51,8 @@ static bool fails(void)
 
 static void *counted(void *memory)
 {
-    const long now = bytes += (long)malloc_usable_size(memory);
+    const long size = (long)malloc_usable_size(memory);
+    const long now = atomic_fetch_add(&bytes, size) + size;
     if (now > peak)
         peak = now;
     live += memory != NULL;

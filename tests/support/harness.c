@@ -37,6 +37,12 @@ const char *scratch_directory(void)
     return whole_path;
 }
 
+long setting(const char *name, long otherwise)
+{
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : otherwise;
+}
+
 void *hold(void (*release)(void *), void *thing)
 {
     assert_that(thing && held_count < MOST_HELD);

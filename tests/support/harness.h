@@ -37,6 +37,9 @@ int harness_run(const char *name, int least, const struct CMUnitTest *tests, siz
 /* The test's directory, by its whole path. */
 const char *scratch_directory(void);
 
+/* A number from the environment, such as TEST_SEED or TEST_CASES. */
+long setting(const char *name, long otherwise);
+
 /* Returns `thing`, and has it released. */
 void *hold(void (*release)(void *), void *thing);
 /* Zeroed. */

@@ -251,11 +251,13 @@ static void dcp_abandon(struct format_writer *writer)
 
 static void dcp_end(struct format_writer *writer)
 {
-    struct buffer *const buffers[] = {&writer->tensors,  &writer->values,           &writer->pickle,
-                                      &writer->wrapping, &writer->zipper.directory, &writer->frame,
-                                      &writer->receipt};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        buffer_free(buffers[i]);
+    buffer_free(&writer->tensors);
+    buffer_free(&writer->values);
+    buffer_free(&writer->pickle);
+    buffer_free(&writer->wrapping);
+    buffer_free(&writer->zipper.directory);
+    buffer_free(&writer->frame);
+    buffer_free(&writer->receipt);
     outlet_free(&writer->outlet);
     file_close(&writer->commit.draft);
     stream_zstd_free_encoder(writer->encoder);

@@ -98,7 +98,7 @@ static cairn_status add_tensor(struct parser *parser, const char *name, const js
 {
     const char *dtype = json_text(json_object_get(tensor, "dtype"));
     int64_t sizes[MAX_NDIM];
-    int64_t ends[MAX_NDIM];
+    int64_t ends[MAX_NDIM] = {0};
     int64_t bytes;
     const struct catalog_entry model = {.kind = CAIRN_KIND_TENSOR,
                                         dtype ? dtype_named(dtype) : 0,

@@ -48,7 +48,7 @@ static struct span name_storage(struct buffer *name, int64_t number, struct span
     spell_text(name, "data/");
     spell_integer(name, number);
     spell_text(name, within.text ? "." : "");
-    buffer_put(name, within.text, within.size);
+    buffer_put(name, within.text, within.text ? within.size : 0);
     struct span key = spelled(name);
     span_strip_start(&key, "data/");
     return key;

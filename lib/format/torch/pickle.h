@@ -83,7 +83,7 @@ static inline bool node_is_text(const struct node *node, const char *text)
 /* Of a tuple or a list. */
 static inline struct node *node_at(const struct node *node, size_t index)
 {
-    return (node_is(node, NODE_TUPLE) || node_is(node, NODE_LIST)) && index < node->count
+    return node && (node->kind == NODE_TUPLE || node->kind == NODE_LIST) && index < node->count
                ? node->items[index]
                : NULL;
 }

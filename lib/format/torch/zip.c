@@ -20,7 +20,7 @@ static cairn_status damaged(const struct zip *zip, const char *problem)
 /* A part that is not inside the zip gives a cursor that has failed. */
 static cairn_status look(const struct zip *zip, int64_t start, int64_t size, struct cursor *cursor)
 {
-    const char *bytes = NULL;
+    const char *bytes = "";
     const bool inside = range_holds(zip->range, start, size);
     cairn_status status =
         inside ? source_view(zip->range.source, zip->range.start + start, (size_t)size, &bytes)
@@ -38,7 +38,7 @@ static cairn_status find_end(const struct zip *zip, int64_t *end)
         const int64_t size = smaller(reaches[i], zip->range.size);
         struct cursor tail;
         cairn_status status = look(zip, zip->range.size - size, size, &tail);
-        for (int64_t at = size - ZIP_END_SIZE; !status && at >= 0; at--) {
+        for (int64_t at = (int64_t)tail.left - ZIP_END_SIZE; !status && at >= 0; at--) {
             *end = zip->range.size - size + at;
             if (!memcmp(tail.next + at, &(uint32_t){ZIP_END}, 4))
                 return CAIRN_OK;
