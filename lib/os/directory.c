@@ -109,6 +109,12 @@ cairn_status directory_sync_parent(file_system *system, const char *path)
     return directory_sync(system, path_parent(path).text);
 }
 
+void directory_adopt(file_system *system, const char *path)
+{
+    if (strcmp(path, ".") != 0)
+        (void)directory_sync_parent(system, path);
+}
+
 static cairn_status make_one(file_system *system, const char *path, bool sync, int *made)
 {
     struct file_facts facts;
@@ -117,6 +123,8 @@ static cairn_status make_one(file_system *system, const char *path, bool sync, i
             return CAIRN_OK;
         return error_system(ENOTDIR, "making a directory in %s", path);
     }
+    if (sync && *made == 0)
+        directory_adopt(system, path_parent(path).text);
     int result = system->make_directory(system, path);
     if (result < 0 && result != -EEXIST)
         return error_system(-result, "making the directory %s", path);

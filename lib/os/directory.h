@@ -35,6 +35,9 @@ cairn_status directory_make(file_system *system, const char *path, bool sync, in
 void directory_unmake(file_system *system, const char *path, int count);
 cairn_status directory_sync(file_system *system, const char *path);
 cairn_status directory_sync_parent(file_system *system, const char *path);
+/* Syncs the name of a directory that is there already, since a job that died may have made it a
+ * moment ago. Its parent may be of any other file system, so a failure says nothing. */
+void directory_adopt(file_system *system, const char *path);
 /* Opens each directory above `path`, which makes an NFS client drop what it remembers of them. */
 void directory_refresh(file_system *system, const char *path);
 

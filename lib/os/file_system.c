@@ -63,7 +63,8 @@ static int posix_sync(file_system *self, int descriptor)
 
 static int take_facts(const struct stat *status, struct file_facts *facts)
 {
-    *facts = (struct file_facts){.size = status->st_size, .time = status->st_mtime};
+    *facts = (struct file_facts){
+        .size = status->st_size, .time = status->st_mtime, .permissions = status->st_mode & 07777};
     const int64_t marks[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec,
                              status->st_mtim.tv_nsec};
     facts->stamp = hash_bytes(marks, sizeof marks, 0);
@@ -129,6 +130,12 @@ static int posix_unlink(file_system *self, const char *path)
 {
     (void)self;
     return outcome(unlink(path));
+}
+
+static int posix_permit(file_system *self, const char *path, unsigned permissions)
+{
+    (void)self;
+    return outcome(chmod(path, permissions));
 }
 
 static void posix_advise(file_system *self, int descriptor, enum advice advice, int64_t offset,
@@ -203,6 +210,7 @@ file_system posix_file_system = {
     .list = posix_list,
     .rename = posix_rename,
     .unlink = posix_unlink,
+    .permit = posix_permit,
     .advise = posix_advise,
     .medium = posix_medium,
     .cached = posix_cached,

@@ -27,6 +27,7 @@ struct file_facts {
     int64_t size;
     int64_t time;   /* of the last write, in seconds since 1970 */
     uint64_t stamp; /* changes when the file is replaced or written */
+    unsigned permissions;
     bool is_link;
 };
 
@@ -74,6 +75,7 @@ struct file_system {
     int (*list)(file_system *self, const char *path, struct buffer *names);
     int (*rename)(file_system *self, const char *from, const char *to);
     int (*unlink)(file_system *self, const char *path);
+    int (*permit)(file_system *self, const char *path, unsigned permissions);
 
     /* What follows only affects speed, and so cannot fail. */
     void (*advise)(file_system *self, int descriptor, enum advice advice, int64_t offset,

@@ -137,9 +137,10 @@ cairn_status commit_prepare(struct commit *commit)
     if (result < 0)
         status = directory_make(files, commit->directory, commit->sync, &commit->made);
     else if (facts.type != FILE_DIRECTORY)
-        return error_set(CAIRN_ERR_EXISTS, "%s is a %s, and a checkpoint is a directory",
+        return error_set(CAIRN_ERR_EXISTS, "%s is a %s, and the format %s needs a directory",
                          commit->directory,
-                         facts.is_link && facts.type == FILE_OTHER ? "broken link" : "file");
+                         facts.is_link && facts.type == FILE_OTHER ? "broken link" : "file",
+                         commit->naming->format);
     if (!status && !commit->made)
         status = list(commit, &names);
     if (!status && !commit->made)

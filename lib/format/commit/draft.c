@@ -104,10 +104,14 @@ cairn_status draft_prepare(struct draft *draft, struct file *file)
     const struct format_save *save = draft->save;
     file_system *files = save->pipeline->files;
     const struct path parent = path_parent(save->path);
+    struct file_facts old;
     struct file_facts facts;
+    const bool replacing = files->stat(files, save->path, &old) == 0;
     cairn_status status = check_replaceable(draft);
     if (!status && files->stat(files, parent.text, &facts) < 0)
         status = directory_make(files, parent.text, save->options->sync, &draft->made);
+    else if (!status && save->options->sync && !replacing)
+        directory_adopt(files, parent.text);
     if (status)
         return status;
     sweep(draft, parent.text);
@@ -117,6 +121,10 @@ cairn_status draft_prepare(struct draft *draft, struct file *file)
     const int result = draft->is_directory ? files->make_directory(files, draft->path.text) : 0;
     if (result < 0)
         return error_system(-result, "making the directory %s", draft->path.text);
+    /* What was private stays so. Some file systems have no permissions to set. */
+    if (!status && replacing)
+        (void)files->permit(files, draft->path.text,
+                            old.permissions | (draft->is_directory ? 0700 : 0600));
     return status == CAIRN_ERR_NOT_FOUND ? CAIRN_ERR_IO : status;
 }
 
