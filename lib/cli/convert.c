@@ -4,14 +4,28 @@
 #include <strings.h>
 #include <unistd.h>
 
+static bool ends_in(const char *path, const char *ending)
+{
+    size_t size = strlen(path);
+    while (size > 0 && path[size - 1] == '/')
+        size--;
+    return size >= strlen(ending) &&
+           !strncasecmp(path + size - strlen(ending), ending, strlen(ending));
+}
+
 /* The options come after it, and so override it. */
 static const char *format_of_name(const char *path)
 {
-    const char *ending = strrchr(path, '.');
-    return !ending                               ? ""
-           : !strcasecmp(ending, ".safetensors") ? "format=safetensors,"
-           : !strcasecmp(ending, ".pt2")         ? "format=pt2,"
-                                                 : "";
+    return ends_in(path, ".safetensors") ? "format=safetensors,"
+           : ends_in(path, ".pt2")       ? "format=pt2,"
+                                         : "";
+}
+
+static bool names_format(const char *options)
+{
+    while (*options && strncasecmp(options, "format", strlen("format")) != 0)
+        options++;
+    return *options;
 }
 
 static int run_convert(const struct invocation *invocation, cairn_checkpoint *checkpoint)
@@ -21,7 +35,15 @@ static int run_convert(const struct invocation *invocation, cairn_checkpoint *ch
     struct progress progress = {"converting"};
     char options[sizeof invocation->options + 32];
     if (to_pipe && isatty(STDOUT_FILENO))
-        return complain(EXIT_USAGE, "a stream is binary; send it to a file or a pipe");
+        return complain(EXIT_USAGE, "a stream is binary; send it to a file or a pipe, and without "
+                                    "mpirun, which gives its ranks a terminal");
+    if ((ends_in(to, ".pt") || ends_in(to, ".pth")) && !names_format(invocation->options))
+        return !invocation->speaks
+                   ? EXIT_USAGE
+                   : complain(EXIT_USAGE,
+                              "%s is named as torch.save's files are, which cairn does not write; "
+                              "PyTorch loads -o format=dcp, and NAME.safetensors",
+                              to);
     snprintf(options, sizeof options, "%s%s", format_of_name(to), invocation->options);
     cairn_on_progress(invocation->context, invocation->speaks ? progress_show : NULL, &progress);
     const cairn_status status = to_pipe ? cairn_copy_stream(checkpoint, output_write, NULL, options)

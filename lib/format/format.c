@@ -44,9 +44,9 @@ cairn_status format_check_options(const struct options *options, bool in_series)
     if (options->shards != SHARDS_NONE && options->format != FORMAT_SAFETENSORS)
         return error_set(CAIRN_ERR_ARGUMENT,
                          "the option shards is for format=safetensors, and not %s", format->name);
-    if (*options->program && options->format != FORMAT_PT2)
-        return error_set(CAIRN_ERR_ARGUMENT, "the option program is for format=pt2, and not %s",
-                         format->name);
+    if ((*options->program || *options->prefix) && options->format != FORMAT_PT2)
+        return error_set(CAIRN_ERR_ARGUMENT, "the option %s is for format=pt2, and not %s",
+                         *options->program ? "program" : "prefix", format->name);
     if (options->format == FORMAT_NATIVE)
         return CAIRN_OK;
     if (options->compression != COMPRESSION_NONE && !is_dcp)

@@ -58,7 +58,7 @@ static const char *scan_name(struct scanner *scanner)
             *scanner->text++ = '\\';
         size_t size = text_character(scanner->next, (size_t)(scanner->end - scanner->next));
         if (size == 0 || *scanner->next == '\0')
-            return "is not UTF-8 text";
+            return size ? "goes on after a zero byte" : "is not UTF-8 text";
         while (size-- > 0)
             copy_byte(scanner);
     }

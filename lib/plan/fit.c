@@ -34,7 +34,6 @@ static bool has_shape(const struct entry *entry, const cairn_tensor_type *type)
 struct candidate {
     struct span prefix;
     size_t votes;
-    size_t shaped; /* of the votes, those of entries in the weight's shape */
 };
 
 struct election {
@@ -68,7 +67,7 @@ static cairn_status index_weights(struct election *election)
     return status;
 }
 
-static cairn_status vote(struct election *election, struct span prefix, bool shaped)
+static cairn_status vote(struct election *election, struct span prefix)
 {
     const uint64_t hash = hash_bytes(prefix.text, prefix.size, 0);
     struct candidate *candidates = election->candidates.data;
@@ -78,11 +77,10 @@ static cairn_status vote(struct election *election, struct span prefix, bool sha
         if (candidate->prefix.size == prefix.size &&
             !memcmp(candidate->prefix.text, prefix.text, prefix.size)) {
             candidate->votes++;
-            candidate->shaped += shaped;
             return CAIRN_OK;
         }
     }
-    const struct candidate first = {prefix, 1, shaped};
+    const struct candidate first = {prefix, 1};
     buffer_put(&election->candidates, &first, sizeof first);
     cairn_status status = buffer_status(&election->candidates);
     return status ? status : hash_add(&election->prefixes, hash, election->prefixes.count);
@@ -96,40 +94,36 @@ static cairn_status cast_votes(struct election *election, const struct entry *en
     for (; start < fqn.size && !status; start++) {
         if (start > 0 && fqn.text[start - 1] != '.')
             continue;
-        const cairn_binding *weight =
-            find_weight(election, (struct span){fqn.text + start, fqn.size - start});
-        if (weight)
-            status = vote(election, (struct span){fqn.text, start},
-                          has_shape(entry, weight_type(weight)));
+        if (find_weight(election, (struct span){fqn.text + start, fqn.size - start}))
+            status = vote(election, (struct span){fqn.text, start});
     }
     return status;
 }
 
 static bool beats(const struct candidate *a, const struct candidate *b)
 {
-    if (a->votes != b->votes)
-        return a->votes > b->votes;
-    return a->shaped != b->shaped ? a->shaped > b->shaped : a->prefix.size == 0;
+    return a->votes != b->votes ? a->votes > b->votes : a->prefix.size == 0;
 }
 
 static cairn_status count_votes(const struct election *election, struct span *prefix)
 {
     const struct candidate *candidates = election->candidates.data;
     const struct candidate *best = &(const struct candidate){{"", 0}};
-    const struct candidate *rival = NULL;
+    const struct candidate *rival = best;
     for (size_t i = 0; i < election->candidates.size / sizeof *candidates; i++) {
         if (beats(&candidates[i], best)) {
+            rival = best;
             best = &candidates[i];
-            rival = NULL;
-        } else if (!rival && !beats(best, &candidates[i])) {
+        } else if (beats(&candidates[i], rival)) {
             rival = &candidates[i];
         }
     }
     *prefix = best->prefix;
-    if (rival)
+    /* The better fit is not always the model that was meant, whose misfits would go unseen. */
+    if (best->prefix.size > 0 && rival->votes > best->votes / 2)
         return error_set(CAIRN_ERR_MISMATCH,
-                         "the weights under \"%.*s\" and \"%.*s\" fit the program equally well: "
-                         "choose with the option prefix",
+                         "the program's weights lie under both \"%.*s\" and \"%.*s\"; give the "
+                         "prefix that is meant",
                          SPAN_PRINT(best->prefix), SPAN_PRINT(rival->prefix));
     return CAIRN_OK;
 }

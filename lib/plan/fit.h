@@ -5,8 +5,8 @@
 #include "cairn_program.h"
 #include "model/metadata.h"
 
-/* The start of fqns, such as "model." or "", under which most of the program's weights lie; of
- * equals, that with the most in the right shape. The empty one wins a tie, and any other tie is
+/* The start of fqns, such as "model." or "", under which most of the program's weights lie.
+ * The empty one wins a tie. If any other has a rival with over half as many, that is
  * CAIRN_ERR_MISMATCH. The prefix lies in `space`. */
 cairn_status fit_prefix(const struct metadata *metadata, const cairn_program *program,
                         struct key_space *space, const char **prefix);

@@ -86,9 +86,26 @@ class Convert(CommandTest):
         self.refuses(["convert", "-o", "format=hdf5", MESH, "c"], "hdf5", status=2)
         self.refuses(["convert", MESH, "c.pt2"], "program=", status=2)
         self.refuses(["convert", "-o", "compression=zstd", MESH, "c.safetensors"], "compressed")
+        self.refuses(["convert", MESH, "c.pt2/"], "program=", status=2)
+        self.refuses(["convert", MESH, "c.PT"], "torch.save", status=2)
+        self.refuses(["convert", "-o", "prefix=model", MESH, "c"], "prefix", status=2)
+        self.refuses(["ls", MESH / "__0_0.distcp"], "name its directory")
         self.refuses(["convert", "absent", "c"], "absent")
         self.refuses(["diff", MESH, "absent"], "absent")
         self.assertEqual(os.listdir(), [])
+
+    def test_a_missing_shard_is_noticed_without_the_index(self):
+        self.cairn("convert", "-o", "format=safetensors,shards=1", PROGRAM, "shards")
+        os.remove("shards/model.safetensors.index.json")
+        self.cairn("diff", PROGRAM, "shards")
+        os.remove("shards/model-00003-of-00007.safetensors")
+        self.refuses(["verify", "shards"], "only 6 of the 7 shards")
+
+    def test_a_private_file_stays_private(self):
+        self.cairn("convert", MESH, "c.safetensors")
+        os.chmod("c.safetensors", 0o640)
+        self.cairn("convert", MESH, "c.safetensors")
+        self.assertEqual(os.stat("c.safetensors").st_mode & 0o777, 0o640)
 
     def test_only_a_terminal_gets_a_progress_bar(self):
         self.assertEqual(self.cairn("convert", MESH, "c").stderr, b"")

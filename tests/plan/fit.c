@@ -66,19 +66,17 @@ static void assert_prefix(const char *wanted)
     assert_string_equal(prefix, wanted);
 }
 
-TEST(the_prefix_with_most_weights_wins_and_the_empty_one_wins_a_tie)
+TEST(a_prefix_is_worked_out_only_if_it_is_empty_or_has_no_close_rival)
 {
     assert_prefix("");
     store_all("glued_");
     assert_prefix("");
-    store_most("ema/");
-    store_all("model/");
+    store("other/", "shift", 1, NUMBERS(3));
+    store_most("model/");
     assert_prefix("model.");
-    store("ema/", "layers.2.bias", 1, NUMBERS(4));
-    assert_prefix("model.");
-    store_all("twin/");
-    assert_fails(check(NULL), CAIRN_ERR_MISMATCH, "\"model.\" and \"twin.\"");
-    assert_ok(check("twin"));
+    store_all("teacher/");
+    assert_fails(check(NULL), CAIRN_ERR_MISMATCH, "\"teacher.\" and \"model.\"");
+    assert_ok(check("teacher"));
     store_all("");
     assert_prefix("");
 }
@@ -153,7 +151,7 @@ TEST(one_prefix_is_found_among_very_many)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FIT_TEST(the_prefix_with_most_weights_wins_and_the_empty_one_wins_a_tie),
+        FIT_TEST(a_prefix_is_worked_out_only_if_it_is_empty_or_has_no_close_rival),
         FIT_TEST(a_prefix_has_several_spellings),
         FIT_TEST(a_prefix_that_was_worked_out_may_hold_a_slash),
         FIT_TEST(each_misfit_is_reported),

@@ -158,6 +158,22 @@ class Pipes(Case):
         self.assertEqual(command.returncode, 0)
         assert_same(from_stream("native"), state)
 
+    def test_an_optimizer_keeps_its_moments(self):
+        weight = torch.nn.Parameter(torch.ones(3))
+        optimizer = torch.optim.Adam([weight])
+        weight.grad = torch.ones(3)
+        optimizer.step()
+        torch.save({"optimizer": optimizer.state_dict(), "state": {"0": 1}}, "in.pt")
+        loaded = from_stream("in.pt")
+        fresh = torch.optim.Adam([weight])
+        fresh.load_state_dict(loaded["optimizer"])
+        assert_same(fresh.state[weight], optimizer.state[weight])
+        self.assertEqual(loaded["state"], {"0": 1})
+
+    def test_torchscript_is_refused_by_name(self):
+        torch.jit.save(torch.jit.script(torch.nn.Linear(2, 2)), "script.pt")
+        self.assertIn(b"TorchScript", cairn("ls", "script.pt", status=1))
+
     def test_the_chunks_of_3_ranks_become_one_stream(self):
         run(PEER, "save", "native", "", ranks=3)
         assert_same(from_stream("native"), peer_state())

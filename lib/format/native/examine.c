@@ -27,7 +27,7 @@ cairn_status native_explain_absence(file_system *files, const char *path)
             "%s has data files but no manifest: finish copying it, or remove it to start afresh",
             path);
     return error_set(CAIRN_ERR_NOT_FOUND, "no checkpoint at %s: %s", path,
-                     result == -ENOENT    ? "there is no such directory"
+                     result == -ENOENT    ? "there is no such file or directory"
                      : result == -ENOTDIR ? "a checkpoint is a directory, and this is not"
                      : has_draft          ? "a save there has not finished"
                                           : "it has no manifest");

@@ -1,5 +1,6 @@
 #include "format/safetensors/safetensors.h"
 
+#include "base/quantity.h"
 #include "base/spell.h"
 #include "format/json.h"
 #include "format/torch/torch.h"
@@ -225,6 +226,44 @@ static bool ends_with(const char *name, const char *ending)
     return span_strip_end(&span, ending);
 }
 
+/* Reads "model-00003-of-00012.safetensors" as the stem "model" and the total 12. DCP's names look
+ * alike, but each of its ranks writes only some of the numbers. */
+static bool parse_numbered(const char *name, struct span *stem, int64_t *total)
+{
+    const size_t digits = strlen("00012");
+    *stem = span_of(name);
+    if (!span_strip_end(stem, ".safetensors") || stem->size < strlen("-00003-of-00012") ||
+        !strncmp(name, "shard-", strlen("shard-")))
+        return false;
+    stem->size -= digits;
+    if (!quantity_integer((struct span){name + stem->size, digits}, total) ||
+        !span_strip_end(stem, "-of-"))
+        return false;
+    stem->size -= digits + 1;
+    return true;
+}
+
+/* Without an index, only their names tell that shards are missing. They are sorted. */
+static cairn_status check_numbering(const char *path, const char *const *shards, size_t count)
+{
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        struct span stem;
+        struct span next_stem;
+        int64_t total;
+        int64_t next_total;
+        if (!parse_numbered(shards[first], &stem, &total))
+            continue;
+        while (end < count && parse_numbered(shards[end], &next_stem, &next_total) &&
+               span_equal(stem, next_stem) && total == next_total)
+            end++;
+        if ((int64_t)(end - first) < total)
+            return error_set(CAIRN_ERR_CORRUPT,
+                             "%s has only %zu of the %lld shards that %s is one of, and no index",
+                             path, end - first, (long long)total, shards[first]);
+    }
+    return CAIRN_OK;
+}
+
 static cairn_status add_directory(struct catalog *catalog, file_system *files, const char *path,
                                   const struct buffer *names)
 {
@@ -249,6 +288,8 @@ static cairn_status add_directory(struct catalog *catalog, file_system *files, c
                               : CAIRN_ERR_NOT_FOUND;
     if (!status && index)
         status = add_indexed(catalog, index);
+    if (!status)
+        status = check_numbering(path, shard, shards.size / sizeof *shard);
     for (size_t i = 0; !status && i < shards.size / sizeof *shard; i++)
         status = add_named_file(catalog, NULL, shard[i]);
     buffer_free(&shards);

@@ -1,6 +1,7 @@
 /* Dicts keep the order in which their keys first came. The gaps of a list are None. */
 #include "format/stream/stream.h"
 
+#include "base/quantity.h"
 #include "base/sort.h"
 #include "format/torch/pickler.h"
 
@@ -65,7 +66,35 @@ static cairn_status grow(struct tree *tree, const struct metadata *metadata)
     return status;
 }
 
-static cairn_status put_children(struct tree *tree, size_t parent)
+static bool has_child(const struct tree *tree, size_t parent, const char *name)
+{
+    const struct branch *branches = tree->branches.data;
+    for (size_t i = tree->first_child[parent];
+         i < tree->index.count && branches[i].parent == parent; i++)
+        if (branches[i].name && !strcmp(branches[i].name, name))
+            return true;
+    return false;
+}
+
+/* An optimizer numbers its "state" with integers. Given strings, it would take them without a word
+ * and start afresh. */
+static bool is_optimizer_state(const struct tree *tree, const struct branch *branch)
+{
+    return branch->name && !strcmp(branch->name, "state") &&
+           has_child(tree, branch->parent, "param_groups");
+}
+
+static void put_name(struct buffer *out, const char *name, bool numbered)
+{
+    int64_t number;
+    if (numbered && !name[strspn(name, "0123456789")] && (name[0] != '0' || !name[1]) &&
+        quantity_integer(span_of(name), &number))
+        pickler_int(out, number);
+    else
+        pickler_text(out, name);
+}
+
+static cairn_status put_children(struct tree *tree, size_t parent, bool numbered)
 {
     const struct branch *branches = tree->branches.data;
     const size_t first = tree->first_child[parent];
@@ -76,7 +105,7 @@ static cairn_status put_children(struct tree *tree, size_t parent)
     for (size_t i = first, next = 0;
          !status && i < tree->index.count && branches[i].parent == parent; i++, next++) {
         if (is_dict)
-            pickler_text(tree->out, branches[i].name);
+            put_name(tree->out, branches[i].name, numbered);
         else if ((tree->gaps_left -= (int64_t)(branches[i].index - next)) < 0)
             return error_set(CAIRN_ERR_LIMIT,
                              "a key has the index [%llu], and its list would be mostly gaps",
@@ -84,7 +113,8 @@ static cairn_status put_children(struct tree *tree, size_t parent)
         for (; !is_dict && next < branches[i].index; next++)
             pickler_op(tree->out, OP_NONE);
         status = branches[i].entry ? tree->leaf(tree->user, branches[i].entry)
-                                   : put_children(tree, branches[i].number);
+                                   : put_children(tree, branches[i].number,
+                                                  is_optimizer_state(tree, &branches[i]));
     }
     pickler_op(tree->out, is_dict ? OP_SETITEMS : OP_APPENDS);
     return status;
@@ -96,7 +126,7 @@ cairn_status stream_put_tree(const struct metadata *metadata, struct buffer *out
     struct tree tree = {out, leaf, user, .gaps_left = MIB / 2};
     cairn_status status = grow(&tree, metadata);
     if (!status)
-        status = put_children(&tree, 0);
+        status = put_children(&tree, 0, false);
     arena_free(&tree.arena);
     buffer_free(&tree.branches);
     hash_free(&tree.index);

@@ -14,6 +14,7 @@ cairn_status torch_read_start(file_system *files, const char *path, struct file_
 static cairn_status torch_describe(file_system *files, const char *path, struct buffer *description)
 {
     struct file_start start = {0};
+    struct span name = span_of(path);
     cairn_status status = torch_read_start(files, path, &start);
     if (!status && start.size > 8 && start.bytes[0] == '\x80' &&
         memmem(start.bytes, 32, "\x8a\x0a\x6c\xfc\x9c\x46", 6))
@@ -25,6 +26,9 @@ static cairn_status torch_describe(file_system *files, const char *path, struct 
     if (!status && file_is_pickle_of(&start, "torch.distributed.checkpoint"))
         return error_set(CAIRN_ERR_ARGUMENT,
                          "%s is the metadata of a checkpoint; name its directory", path);
+    if (!status && start.size > 0 && span_strip_end(&name, ".distcp"))
+        return error_set(CAIRN_ERR_ARGUMENT, "%s is one file of a checkpoint; name its directory",
+                         path);
     if (status || !file_starts_with(&start, "PK\3\4", 4))
         return status ? status : CAIRN_ERR_NOT_FOUND;
 
@@ -34,6 +38,11 @@ static cairn_status torch_describe(file_system *files, const char *path, struct 
     status = catalog_begin_file(&catalog, files, path, &file);
     if (!status)
         status = archive_open(&archive, file);
+    if (!status && zip_find(&archive.zip, "constants.pkl", span_of("")))
+        status = error_set(CAIRN_ERR_UNSUPPORTED,
+                           "%s is a TorchScript archive; load it with torch.jit.load, and "
+                           "torch.save its state_dict()",
+                           path);
     if (!status)
         status = flatten(&catalog, &archive, archive.pickle.root, span_of(""), NULL);
     archive_free(&archive);
