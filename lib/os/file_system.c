@@ -18,6 +18,15 @@ static int outcome(int result)
     return result < 0 ? -errno : result;
 }
 
+/* Linux's NFS client rounds a cached write up to whole pages, and so would undo another node's
+ * write to the rest of them. Its direct writes are exact, and need no alignment. */
+static int keep_writes_exact(int descriptor)
+{
+    struct statfs facts;
+    const bool is_nfs = fstatfs(descriptor, &facts) == 0 && facts.f_type == NFS_SUPER_MAGIC;
+    return is_nfs ? outcome(fcntl(descriptor, F_SETFL, O_DIRECT)) : 0;
+}
+
 static int posix_open(file_system *self, const char *path, enum open_mode mode)
 {
     static const int flags[] = {
@@ -30,7 +39,11 @@ static int posix_open(file_system *self, const char *path, enum open_mode mode)
         [OPEN_DIRECTORY] = O_RDONLY | O_DIRECTORY,
     };
     (void)self;
-    return outcome(open(path, flags[mode] | O_CLOEXEC | O_NOCTTY, 0666));
+    const int descriptor = outcome(open(path, flags[mode] | O_CLOEXEC | O_NOCTTY, 0666));
+    const int result = descriptor >= 0 && mode == OPEN_UPDATE ? keep_writes_exact(descriptor) : 0;
+    if (result < 0)
+        close(descriptor);
+    return result < 0 ? result : descriptor;
 }
 
 static int posix_close(file_system *self, int descriptor)

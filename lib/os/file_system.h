@@ -14,7 +14,7 @@ enum open_mode {
     OPEN_READ_DIRECT,
     OPEN_CREATE, /* fails if the file exists */
     OPEN_WRITE,  /* creates the file if it does not exist */
-    OPEN_UPDATE, /* fails if it does not */
+    OPEN_UPDATE, /* fails if it does not; other nodes may be writing the same pages */
     OPEN_WRITE_DIRECT,
     OPEN_DIRECTORY
 };

@@ -180,8 +180,8 @@ static cairn_status safetensors_prepare(struct format_writer *writer)
     status = make_files(writer);
     if (!status && writer->draft.is_directory)
         status = write_index(writer);
-    if (!status)
-        status = outlet_flush(&writer->outlet);
+    if (!status) /* for the data, rank 0 opens it again as the others do */
+        status = outlet_finish(&writer->outlet);
     const struct shelved *tensors = writer->shelf.data;
     buffer_put_varint(layout, writer->file_count);
     for (size_t i = 0; i < writer->shelf.size / sizeof *tensors; i++) {

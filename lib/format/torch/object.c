@@ -159,17 +159,16 @@ static const struct node *descend(const struct node *node, struct span rest, int
 {
     const struct node *found = NULL;
     const size_t step = node->has_pairs ? 2 : 1;
-    for (size_t i = 0; !found && depth < KEY_MAX_DEPTH && i<node->count && * work_left> 0;
+    for (size_t i = 0; !found && depth<KEY_MAX_DEPTH && * work_left> 0 && i < node->count;
          i += step, --*work_left) {
         const struct node *key =
             node->has_pairs ? node->items[i] : &(struct node){NODE_INT, .integer = (int64_t)i};
         char digits[24];
-        const struct span name =
-            key->kind == NODE_STRING ? key->text
-            : key->kind == NODE_INT
-                ? (struct span){digits, (size_t)snprintf(digits, sizeof digits, "%lld",
-                                                         (long long)key->integer)}
-                : (struct span){NULL, SIZE_MAX};
+        if (key->kind == NODE_INT)
+            snprintf(digits, sizeof digits, "%lld", (long long)key->integer);
+        else if (key->kind != NODE_STRING)
+            continue;
+        const struct span name = key->kind == NODE_INT ? span_of(digits) : key->text;
         if (name.size > rest.size || !span_equal(name, (struct span){rest.text, name.size}))
             continue;
         if (name.size == rest.size)
