@@ -1,321 +1,431 @@
-"""Reads cairn's native format. It follows docs/format.md, and shares no code with the library."""
+"""A reader of the native format, written from docs/format.md alone, to show that it is enough.
+
+It holds a whole checkpoint in memory, and checks every checksum and every byte of padding.
+"""
 
 import ctypes
 import itertools
 import math
 import re
 import struct
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 ELEMENT_SIZES = dict(enumerate([1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 4, 8, 16] + [1] * 6, 1))
-HEADER = struct.Struct("<8sII7Q")
-PAGE = 256
 APPENDED, SPARSE, OVERLAPPING = 2, 4, 8
-PLANES = "planes.zstd@cairn/1"
-LARGEST_BLOCK = 32 << 20
+PLANES, STREAM = "planes.zstd@cairn/1", "stream.zstd/1"
+PAGE_RECORDS = 256
+MAX_STORED = 32 << 20
 
-xxhash = ctypes.CDLL("libxxhash.so.0")
-xxhash.XXH3_64bits.argtypes = [ctypes.c_char_p, ctypes.c_size_t]
-xxhash.XXH3_64bits.restype = ctypes.c_uint64
-zstd = ctypes.CDLL("libzstd.so.1")
-zstd.ZSTD_decompress.argtypes = [ctypes.c_char_p, ctypes.c_size_t] * 2
-zstd.ZSTD_decompress.restype = ctypes.c_size_t
-zstd_room = ctypes.create_string_buffer(LARGEST_BLOCK)
-
-Numbers = tuple[int, ...]
-Box = tuple[Numbers, Numbers]
+Shape = tuple[int, ...]
 
 
 class FormatError(Exception):
-    """The checkpoint is damaged, or is not one that this reader knows."""
+    """The checkpoint is damaged, or needs something that this reader does not know."""
 
 
-def require(condition: bool, problem: str) -> None:
+def require(condition: object, problem: str) -> None:
     if not condition:
         raise FormatError(problem)
 
 
-def checked(data: bytes, checksum: int) -> bytes:
-    require(xxhash.XXH3_64bits(data, len(data)) == checksum, "a checksum fails")
+_xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+_xxh3.argtypes = ctypes.c_char_p, ctypes.c_size_t
+_xxh3.restype = ctypes.c_uint64
+_unzstd = ctypes.CDLL("libzstd.so.1").ZSTD_decompress
+_unzstd.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_char_p, ctypes.c_size_t
+_unzstd.restype = ctypes.c_size_t
+_room = ctypes.create_string_buffer(MAX_STORED)
+
+
+def checked(data: bytes, checksum: int, what: str) -> bytes:
+    require(_xxh3(data, len(data)) == checksum, f"wrong checksum of {what}")
     return data
 
 
+def unzstd(frames: bytes) -> bytes:
+    size = _unzstd(_room, MAX_STORED, frames, len(frames))
+    require(size <= MAX_STORED, "bad zstd frames")  # Its errors are huge sizes.
+    return ctypes.string_at(_room, size)
+
+
 def unzigzag(number: int) -> int:
-    return -(number + 1) // 2 if number % 2 else number // 2
+    return (number >> 1) ^ -(number & 1)
 
 
-def decompress(frames: bytes) -> bytes:
-    size = zstd.ZSTD_decompress(zstd_room, LARGEST_BLOCK, frames, len(frames))
-    require(size <= LARGEST_BLOCK, "bad zstd frames")
-    return ctypes.string_at(zstd_room, size)
+# Notation
 
 
+class Box(NamedTuple):
+    offsets: Shape
+    sizes: Shape
+
+    @property
+    def volume(self) -> int:
+        return math.prod(self.sizes)
+
+    def cells(self, column_major: bool = False) -> Iterator[Shape]:
+        axes = [range(offset, offset + size) for offset, size in zip(self.offsets, self.sizes)]
+        if column_major:
+            return (cell[::-1] for cell in itertools.product(*axes[::-1]))
+        return itertools.product(*axes)
+
+    def grid(self, shape: Shape) -> Iterator["Box"]:
+        """Cuts the box into blocks of this shape, in row-major order."""
+        ends = [offset + size for offset, size in zip(self.offsets, self.sizes)]
+        for corner in itertools.product(*map(range, self.offsets, ends, shape)):
+            yield Box(corner, tuple(min(n, end - at) for n, at, end in zip(shape, corner, ends)))
+
+
+def box_around(boxes: Sequence[Box], ndim: int) -> Box:
+    boxes = [box for box in boxes if box.volume]
+    low = [min((b.offsets[i] for b in boxes), default=0) for i in range(ndim)]
+    high = [max((b.offsets[i] + b.sizes[i] for b in boxes), default=0) for i in range(ndim)]
+    return Box(tuple(low), tuple(end - start for start, end in zip(low, high)))
+
+
+@dataclass
 class Cursor:
-    def __init__(self, data: bytes) -> None:
-        self.data = data
-        self.position = 0
+    data: bytes
+    at: int = 0
 
     def take(self, size: int) -> bytes:
-        self.position += size
-        require(self.position <= len(self.data), "a record is cut short")
-        return self.data[self.position - size : self.position]
+        require(0 <= self.at <= len(self.data) - size, "a field is out of bounds")
+        self.at += size
+        return self.data[self.at - size : self.at]
 
     def rest(self) -> bytes:
-        return self.take(len(self.data) - self.position)
+        return self.take(len(self.data) - self.at)
+
+    def end(self) -> None:
+        require(not self.rest(), "bytes are left over")
 
     def unsigned(self, size: int) -> int:
         return int.from_bytes(self.take(size), "little")
 
     def varint(self) -> int:
-        value = 0
+        number = 0
         for shift in range(0, 63, 7):
             byte = self.unsigned(1)
-            value |= (byte & 127) << shift
+            number |= (byte & 127) << shift
             if byte < 128:
-                return value
+                return number
         raise FormatError("a varint is too long")
+
+    def varints(self, count: int) -> Shape:
+        return tuple(self.varint() for _ in range(count))
 
     def string(self) -> bytes:
         return self.take(self.varint())
 
-    def numbers(self, count: int) -> Numbers:
-        return tuple(self.varint() for _ in range(count))
-
     def box(self, ndim: int) -> Box:
-        return self.numbers(ndim), self.numbers(ndim)
+        return Box(self.varints(ndim), self.varints(ndim))
 
 
-def expand_sparse(stored: bytes, count: int) -> bytes:
-    cursor = Cursor(stored)
-    level = cursor.take(math.ceil(count / 512))
-    for size in math.ceil(count / 64), math.ceil(count / 8), count:
-        level = bytes(cursor.unsigned(level[i // 8] >> i % 8 & 1) for i in range(size))
-    require(not cursor.rest(), "a sparse plane is too long")
-    return level
+def fqn_of(key: str) -> str:
+    name = r"\[\]|(?:\\.|[^/\[\]\\])+"
+    index = r"\[([0-9]{1,18})\]"
+    require(re.fullmatch(f"(?:{name})(?:/(?:{name})|{index})*", key, re.DOTALL), "bad key")
+    parts = re.findall(f"({name})|{index}", key, re.DOTALL)
+    return ".".join(
+        "" if text == "[]" else digits or re.sub(r"\\(.)", r"\1", text) for text, digits in parts
+    )
 
 
-def expand_folded(stored: bytes) -> bytes:
-    cursor = Cursor(stored)
-    base = cursor.unsigned(1)
-    misses = [cursor.unsigned(4) for _ in range(cursor.unsigned(4))]
-    pairs = decompress(cursor.rest())
-    turned = bytes((pair << 4 | pair >> 4) % 256 for pair in pairs)
-    plane = bytearray((base + (byte & 0x87)) % 256 for byte in pairs + turned)
+# planes.zstd@cairn/1
+
+
+def unsparse(stored: Cursor, count: int, bitmaps: int = 3) -> bytes:
+    if bitmaps == 0:
+        return stored.take(count)
+    bitmap = unsparse(stored, (count + 7) // 8, bitmaps - 1)
+    return bytes(stored.unsigned(1) if bitmap[i // 8] >> i % 8 & 1 else 0 for i in range(count))
+
+
+def unfold(stored: Cursor) -> bytes:
+    base = stored.unsigned(1)
+    misses = [stored.unsigned(4) for _ in range(stored.unsigned(4))]
+    pairs = unzstd(stored.rest())
+    swapped = [pair >> 4 | pair << 4 for pair in pairs]
+    plane = bytearray((base + (pair & 0x87)) % 256 for pair in [*pairs, *swapped])
     for miss in misses:
+        require(miss // 256 < len(plane), "a miss is outside its plane")
         plane[miss // 256] = miss % 256
     return bytes(plane)
 
 
-def expand_plane(cursor: Cursor, size: int, count: int, seen: Counter[str]) -> bytes:
-    stored = cursor.take(size % 2**30)
-    if size >= 2**31:
-        form, plane = "sparse", expand_sparse(stored, count)
-    elif size >= 2**30:
-        form, plane = "folded", expand_folded(stored)
-    elif size == count:
-        form, plane = "raw", stored
-    elif size == 1:
-        form, plane = "constant", stored * count
-    else:
-        form, plane = "zstd", decompress(stored)
-    require(len(plane) == count, "a plane has the wrong size")
-    seen[f"{form} plane"] += 1
-    return plane
-
-
-def guess_bits(before: list[int], width: int) -> int:
-    """Extrapolates from the words in `before`, nearest first."""
+def guess(before: Sequence[int], width: int) -> int:
+    """Extrapolates from the words 1, 2... lags back."""
     code = "<f" if width == 4 else "<d"
     floats = [struct.unpack(code, word.to_bytes(width, "little"))[0] for word in before]
     a, b, c, d, e = floats + [0.0] * (5 - len(floats))
-    # A double has enough bits that rounding its result again gives that of a float operation.
+    # A double has so many more bits that rounding through it gives the nearest float.
     r: Callable[[float], float] = (lambda x: ctypes.c_float(x).value) if width == 4 else float
-    guess = (
+    value = [
         0.0,
         a,
         r(r(2 * a) - b),
         r(r(3 * r(a - b)) + c),
         r(r(r(4 * r(a + c)) - r(6 * b)) - d),
         r(r(5 * r(r(a - d) + r(2 * r(c - b)))) + e),
-    )[len(before)]
-    return 0 if math.isnan(guess) else int.from_bytes(struct.pack(code, guess), "little")
+    ][len(before)]
+    return 0 if math.isnan(value) else int.from_bytes(struct.pack(code, value), "little")
 
 
-def decode_planes(encoded: bytes, size: int, seen: Counter[str]) -> bytes:
-    cursor = Cursor(encoded)
-    width = cursor.unsigned(1)
-    differences = [(cursor.unsigned(1), cursor.unsigned(4)) for _ in range(2)]
-    sizes = [cursor.unsigned(4) for _ in range(width)]
-    planes = [expand_plane(cursor, stored, size // width, seen) for stored in sizes]
-    require(not cursor.rest(), "bytes follow the planes")
-    words = [int.from_bytes(bytes(word), "little") for word in zip(*planes)]
-    modulus = 256**width
-    if any(order for order, _ in differences):
-        words = [unzigzag(word) % modulus for word in words]
-    for name, (order, lag) in zip(("first", "second"), differences):
-        if order >= 128:
-            seen[f"extrapolation of width {width}"] += 1
-            for i in range(len(words)):
-                before = [words[i - k * lag] for k in range(1, min(order - 128, i // lag) + 1)]
-                words[i] = (words[i] + guess_bits(before, width)) % modulus
-        elif order > 0:
-            seen[f"{name} difference"] += 1
-            for _, i in itertools.product(range(order), range(lag, len(words))):
-                words[i] = (words[i] + words[i - lag]) % modulus
-    return b"".join(word.to_bytes(width, "little") for word in words)
+class Difference(NamedTuple):
+    order: int
+    lag: int
 
 
-def fqn_of(key: str) -> str:
-    separators = {"/": ".", "[": ".", "]": ""}
-    return re.sub(r"(?s)\\(.)|[/\[\]]", lambda found: found[1] or separators[found[0]], key)
+class Planes:
+    """A block that is encoded as planes."""
+
+    def __init__(self, encoded: bytes, plain_size: int) -> None:
+        cursor = Cursor(encoded)
+        self.width = cursor.unsigned(1)
+        require(self.width in (1, 2, 4, 8) and plain_size % self.width == 0, "bad width")
+        self.count = plain_size // self.width
+        self.first = Difference(cursor.unsigned(1), cursor.unsigned(4))
+        self.extrapolates, order = divmod(cursor.unsigned(1), 128)
+        self.second = Difference(order, cursor.unsigned(4))
+        require(self.first.order <= 5 and 1 <= self.first.lag <= 16, "bad first difference")
+        require(order <= 5 and 1 <= self.second.lag <= plain_size, "bad second difference")
+        if self.extrapolates:
+            require(self.width >= 4 and order and not self.first.order, "bad extrapolation")
+        sizes = [cursor.unsigned(4) for _ in range(self.width)]
+        self.planes = [(self.mode(size), cursor.take(size % 2**30)) for size in sizes]
+        cursor.end()
+
+    def mode(self, size: int) -> str:
+        if size >= 2**30:
+            return "sparse" if size >= 2**31 else "folded"
+        return "raw" if size == self.count else "constant" if size == 1 else "zstd"
+
+    def expand(self, mode: str, stored: bytes) -> bytes:
+        cursor = Cursor(stored)
+        match mode:
+            case "sparse":
+                plane = unsparse(cursor, self.count)
+            case "folded":
+                plane = unfold(cursor)
+            case "raw":
+                plane = cursor.rest()
+            case "constant":
+                plane = cursor.rest() * self.count
+            case _:
+                plane = unzstd(cursor.rest())
+        cursor.end()
+        require(len(plane) == self.count, "a plane has the wrong size")
+        return plane
+
+    def decode(self) -> bytes:
+        planes = [self.expand(*plane) for plane in self.planes]
+        words = [int.from_bytes(word, "little") for word in zip(*planes)]
+        modulus = 256**self.width
+        if self.first.order or self.second.order:
+            words = [unzigzag(word) % modulus for word in words]
+        if self.extrapolates:
+            order, lag = self.second
+            for i in range(self.count):
+                before = [words[i - k * lag] for k in range(1, min(order, i // lag) + 1)]
+                words[i] = (words[i] + guess(before, self.width)) % modulus
+        else:
+            for order, lag in self.first, self.second:
+                for _, i in itertools.product(range(order), range(lag, self.count)):
+                    words[i] = (words[i] + words[i - lag]) % modulus
+        return b"".join(word.to_bytes(self.width, "little") for word in words)
 
 
-def blocks_of(box: Box, block_shape: Numbers, column_major: bool) -> Iterator[list[Numbers]]:
-    """Each block of a chunk, as its cells in the order in which they are stored."""
-    axes = [
-        [range(at, min(at + step, start + size)) for at in range(start, start + size, step)]
-        for start, size, step in zip(*box, block_shape)
-    ]
-    for block in itertools.product(*axes):
-        yield sorted(itertools.product(*block), key=lambda cell: cell[:: -1 if column_major else 1])
+# The manifest and the data files
 
 
-@dataclass
-class ChunkList:
-    shape: Numbers
+class Chunk(NamedTuple):
+    box: Box
+    lowest_rank: int
+    writer: int
+
+
+class ChunkList(NamedTuple):
+    shape: Shape
     flags: int
-    cells: int
-    chunks: list[tuple[Box, int]]  # each with its writer
+    chunks: list[Chunk]
 
 
-@dataclass
-class Entry:
+class Entry(NamedTuple):
     key: str
     kind: int
     dtype: int
+    properties: int
     chunk_list: ChunkList
     value: bytes
 
 
-class Checkpoint:
-    """`entries` is by fqn. `seen` counts the features of the format that have been met."""
+class Part(NamedTuple):
+    size: int
+    offset: int
+    checksum: int
+    file: int
+    file_size: int
+    padding: int
+
+
+class Block(NamedTuple):
+    box: Box
+    column_major: bool
+    offset: int
+    padding: int
+    stored: bytes
+
+
+class DataFile:
+    """A file that notes which of its bytes were checked."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.seen: Counter[str] = Counter()
-        self.entries: dict[str, Entry] = {}
-        self.blocks: dict[tuple[int, str, Box], list[tuple[list[Numbers], bytes]]] = {}
-        self.manifest = Cursor((path / "manifest").read_bytes())
-        header = self.manifest.take(HEADER.size)
-        magic, version, ranks, self.id, required, optional, *rest = HEADER.unpack(header)
-        file_size, directory_size, directory_checksum, checksum = rest
-        require(magic == b"\x89CAIRN\r\n", "not a manifest")
-        checked(header[:64], checksum)
-        require(version == 1 and required == 0, "a newer format")
-        require(file_size == len(self.manifest.data), "the manifest has the wrong size")
+        self.data = path.read_bytes()
+        self.unchecked = bytearray(self.data)
 
-        directory = Cursor(checked(self.manifest.take(directory_size), directory_checksum))
-        self.descriptors = [name for name in directory.string().decode().lower().split("+") if name]
-        self.file_count, self.data_bytes = directory.numbers(2)
-        lists = [self._list(directory) for _ in range(directory.varint())]
-        for _ in range(directory.varint()):
-            key = directory.string().decode()
-            kind, dtype, _properties, number = directory.numbers(4)
-            self.entries[fqn_of(key)] = Entry(key, kind, dtype, lists[number], directory.string())
-        for rank in range(ranks):
-            if rank % PAGE == 0:
-                page = self._page(directory)
-            self._part(page, rank)
-        require(
-            optional or not (directory.rest() or self.manifest.rest()),
-            "bytes are left over",
+    def read(self, offset: int, size: int, padding: int, checksum: int, what: str) -> bytes:
+        cursor = Cursor(self.data, offset)
+        data = checked(cursor.take(size), checksum, what)
+        require(not any(cursor.take(padding)), f"the padding of {what} is not 0")
+        self.unchecked[offset : offset + size] = bytes(size)
+        return data
+
+
+class Checkpoint:
+    def __init__(self, path: Path) -> None:
+        self.entries: dict[str, Entry] = {}  # By fqn.
+        self.parts: dict[int, Part] = {}  # By rank, for those that have a table.
+        self.blocks: dict[tuple[int, str, Box], list[Block]] = {}  # By writer, fqn and chunk.
+        self._manifest = Cursor((path / "manifest").read_bytes())
+        self._read_manifest()
+        numbers = {part.file for part in self.parts.values()}
+        files = {n: DataFile(path / f"data-{self.id:016x}-{n}") for n in numbers}
+        for rank, part in self.parts.items():
+            self._read_table(rank, part, files[part.file])
+        require(not any(any(file.unchecked) for file in files.values()), "stray bytes")
+
+    def read(self, fqn: str) -> bytes:
+        """The whole value, in row-major order, with zeros where no chunk holds a cell."""
+        entry = self.entries[fqn]
+        if entry.value:
+            return entry.value
+        shape, flags, chunks = entry.chunk_list
+        values: dict[Shape, bytes] = {}
+        for chunk in reversed(chunks):  # Where chunks overlap, the first wins.
+            values |= self.read_chunk(fqn, chunk)
+        cells = list(Box((0,) * len(shape), shape).cells())
+        require(values.keys() <= set(cells), "a chunk is outside its tensor")
+        require(flags & SPARSE or len(values) == len(cells), "a cell is in no chunk")
+        require(flags & OVERLAPPING or len(values) == sum(c.box.volume for c in chunks), "overlap")
+        return b"".join(values.get(cell, bytes(ELEMENT_SIZES[entry.dtype])) for cell in cells)
+
+    def read_chunk(self, fqn: str, chunk: Chunk) -> dict[Shape, bytes]:
+        """The value of each cell of a chunk that is stored in blocks."""
+        if not chunk.box.volume:
+            return {}
+        require((chunk.writer, fqn, chunk.box) in self.blocks, "a chunk is not in its table")
+        size = ELEMENT_SIZES[self.entries[fqn].dtype]
+        values = {}
+        for block in self.blocks[chunk.writer, fqn, chunk.box]:
+            plain = Cursor(self._decode(block.stored, block.box.volume * size))
+            values |= {cell: plain.take(size) for cell in block.box.cells(block.column_major)}
+            plain.end()
+        return values
+
+    def undo_extensions(self, stored: bytes) -> tuple[bytes, int]:
+        """The planes or plain bytes of a transformed block, and the plain bytes' checksum."""
+        for _ in range(self.transforms.count(STREAM)):
+            stored = unzstd(stored)
+        return stored[:-8], int.from_bytes(stored[-8:], "little")
+
+    def _decode(self, stored: bytes, plain_size: int) -> bytes:
+        if not self.transforms:
+            return stored
+        data, checksum = self.undo_extensions(stored)
+        if self.transforms[0] == PLANES:
+            data = Planes(data, plain_size).decode()
+        return checked(data, checksum, "a block's plain bytes")
+
+    def _read_manifest(self) -> None:
+        manifest = self._manifest
+        header = manifest.take(64)
+        magic, version, self.ranks, self.id, required, optional, size, directory_size, checksum = (
+            struct.unpack("<8s2I6Q", header)
         )
+        require(magic == b"\x89CAIRN\r\n", "not a manifest")
+        checked(header, manifest.unsigned(8), "the header")
+        require(version == 1 and not required, "unsupported version or feature")
+        require(size == len(manifest.data), "the manifest has the wrong size")
+        directory = Cursor(checked(manifest.take(directory_size), checksum, "the directory"))
 
-    def _page(self, directory: Cursor) -> Cursor:
-        return Cursor(checked(self.manifest.take(directory.varint()), directory.unsigned(8)))
+        descriptors = directory.string().decode().lower()
+        self.transforms = descriptors.split("+") if descriptors else []
+        extensions = self.transforms[1:] if self.transforms[:1] == [PLANES] else self.transforms
+        require(set(extensions) <= {STREAM}, "unsupported extension")
+        self.file_count, self.data_bytes = directory.varints(2)
+        lists = [self._read_list(directory) for _ in range(directory.varint())]
+        for _ in range(directory.varint()):
+            self._read_entry(directory, lists)
+        for first in range(0, self.ranks, PAGE_RECORDS):
+            page = self._next_page(directory)
+            for rank in range(first, min(first + PAGE_RECORDS, self.ranks)):
+                if size := page.varint():
+                    self.parts[rank] = Part(size, page.varint(), page.unsigned(8), *page.varints(3))
+            page.end()
+        if not optional:
+            directory.end()
+            manifest.end()
 
-    def _list(self, directory: Cursor) -> ChunkList:
-        shape = directory.numbers(directory.varint())
-        flags = directory.varint()
-        cells = directory.varint() if flags & SPARSE else math.prod(shape)
-        self.seen["appended chunks"] += flags & APPENDED
-        self.seen["sparse chunks"] += flags & SPARSE
-        self.seen["overlapping chunks"] += flags & OVERLAPPING
-        chunks = []
-        for i in range(directory.varint()):
-            if i % PAGE == 0:
-                directory.box(len(shape))  # the bounds serve readers that want only a part
-                page = self._page(directory)
-                self.seen["second page"] += i == PAGE
-            box = page.box(len(shape))
-            rank, distance = page.numbers(2)
-            self.seen["replica"] += distance > 0
-            self.seen["empty chunk"] += 0 in box[1]
-            chunks.append((box, rank + distance))
-        return ChunkList(shape, flags, cells, chunks)
+    def _next_page(self, directory: Cursor) -> Cursor:
+        page = self._manifest.take(directory.varint())
+        return Cursor(checked(page, directory.unsigned(8), "a page"))
 
-    def _part(self, page: Cursor, rank: int) -> None:
-        size = page.varint()
-        if size == 0:
-            self.seen["rank with no table"] += 1
-            return
-        offset, checksum = page.varint(), page.unsigned(8)
-        number, file_size, padding = page.numbers(3)
-        data = (self.path / f"data-{self.id:016x}-{number}").read_bytes()
-        require(len(data) == file_size, "a data file has the wrong size")
-        end = offset + size
-        require(not any(data[end : end + padding]), "a table's padding is not zero")
-        self.seen["shared file"] += number != rank
-        self._table(Cursor(checked(data[offset:end], checksum)), data, rank)
+    def _read_list(self, directory: Cursor) -> ChunkList:
+        ndim = directory.varint()
+        shape, flags = directory.varints(ndim), directory.varint()
+        require(not flags & ~(APPENDED | SPARSE | OVERLAPPING), "unknown flags")
+        cells = directory.varint() if flags & SPARSE else None
+        count = directory.varint()
+        chunks: list[Chunk] = []
+        for first in range(0, count, PAGE_RECORDS):
+            bounds, page = directory.box(ndim), self._next_page(directory)
+            for _ in range(min(PAGE_RECORDS, count - first)):
+                box, rank = page.box(ndim), page.varint()
+                chunks.append(Chunk(box, rank, rank + page.varint()))
+            page.end()
+            require(bounds == box_around([c.box for c in chunks[first:]], ndim), "wrong page box")
+        require(cells in (None, sum(c.box.volume for c in chunks)), "wrong number of cells")
+        return ChunkList(shape, flags, chunks)
 
-    def _table(self, table: Cursor, data: bytes, rank: int) -> None:
+    def _read_entry(self, directory: Cursor, lists: list[ChunkList]) -> None:
+        key = directory.string().decode()
+        kind, dtype, properties, number = directory.varints(4)
+        require(1 <= kind <= 5 and dtype in ELEMENT_SIZES and number < len(lists), "bad entry")
+        value = directory.string()
+        size = math.prod(lists[number].shape) * ELEMENT_SIZES[dtype]
+        require(len(value) in (0, size), "a value has the wrong size")
+        require(fqn_of(key) not in self.entries, "two entries have one fqn")
+        self.entries[fqn_of(key)] = Entry(key, kind, dtype, properties, lists[number], value)
+
+    def _read_table(self, rank: int, part: Part, file: DataFile) -> None:
+        require(len(file.data) == part.file_size, "a data file has the wrong size")
+        table = Cursor(file.read(part.offset, part.size, part.padding, part.checksum, "a table"))
         require(table.unsigned(8) == self.id, "a table is of another save")
         end = 0
         for _ in range(table.varint()):
             fqn = table.string().decode()
+            require(fqn in self.entries, "a stored chunk has no entry")
             ndim = len(self.entries[fqn].chunk_list.shape)
-            box, block_shape = table.box(ndim), table.numbers(ndim)
-            self.seen["blocks across the first axis"] += block_shape[:1] != box[1][:1]
-            self.seen["blocks across a later axis"] += block_shape[1:] != box[1][1:]
-            column_major = table.varint() == 1
-            self.seen["column-major blocks"] += column_major
+            box, block_shape, column_major = table.box(ndim), table.varints(ndim), table.varint()
+            require(all(block_shape) and column_major <= 1, "bad stored chunk")
             blocks = self.blocks[rank, fqn, box] = []
-            for cells in blocks_of(box, block_shape, column_major):
-                start = end + unzigzag(table.varint())
-                size, padding = table.numbers(2)
-                end = start + size + padding
-                require(not any(data[start + size : end]), "padding is not zero")
-                self.seen["padding"] += padding > 0
-                blocks.append((cells, checked(data[start : start + size], table.unsigned(8))))
-        require(not table.rest(), "a table has bytes left over")
-
-    def _decode(self, stored: bytes, size: int) -> bytes:
-        if not self.descriptors:
-            return stored
-        has_planes = self.descriptors[0] == PLANES
-        for descriptor in reversed(self.descriptors[has_planes:]):
-            require(descriptor == "stream.zstd/1", f"the extension {descriptor} is unknown")
-            stored = decompress(stored)
-            self.seen[descriptor] += 1
-        plain = decode_planes(stored[:-8], size, self.seen) if has_planes else stored[:-8]
-        return checked(plain, int.from_bytes(stored[-8:], "little"))
-
-    def read(self, fqn: str) -> bytes:
-        """The whole tensor, in row-major order, with zeros where it is sparse."""
-        entry = self.entries[fqn]
-        if entry.value:
-            self.seen["value in the manifest"] += 1
-            return entry.value
-        element = ELEMENT_SIZES[entry.dtype]
-        cells: dict[Numbers, bytes] = {}
-        chunk_list = entry.chunk_list
-        for box, writer in reversed(chunk_list.chunks):  # so that the first wins
-            for block, stored in [] if 0 in box[1] else self.blocks[writer, fqn, box]:
-                plain = Cursor(self._decode(stored, element * len(block)))
-                cells.update((cell, plain.take(element)) for cell in block)
-        require(chunk_list.flags & SPARSE or len(cells) == chunk_list.cells, "chunks leave a gap")
-        everywhere = itertools.product(*map(range, chunk_list.shape))
-        return b"".join(cells.get(cell, bytes(element)) for cell in everywhere)
+            for block in box.grid(block_shape):
+                offset = end + unzigzag(table.varint())
+                size, padding = table.varints(2)
+                stored = file.read(offset, size, padding, table.unsigned(8), "a block")
+                blocks.append(Block(block, bool(column_major), offset, padding, stored))
+                end = offset + size + padding
+        table.end()

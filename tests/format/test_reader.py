@@ -5,9 +5,10 @@ import shutil
 import struct
 import tempfile
 import unittest
-from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
+import reader
 from reader import ELEMENT_SIZES, Checkpoint, FormatError
 
 GOLDEN = Path(__file__).parent.parent / "data" / "golden"
@@ -93,6 +94,55 @@ def values_of(dtype: int, shape: tuple[int, ...], pattern: str) -> bytes:
     return b"".join(number.to_bytes(width, "little") for number in numbers)
 
 
+def those_true(facts: dict[str, object]) -> Iterator[str]:
+    return (feature for feature, holds in facts.items() if holds)
+
+
+def features(checkpoint: Checkpoint) -> Iterator[str]:
+    parts = checkpoint.parts.values()
+    yield from those_true(
+        {
+            "rank with no table": len(parts) < checkpoint.ranks,
+            "shared file": len({part.file for part in parts}) < len(parts),
+            "padding": any(part.padding for part in parts),
+            "stream.zstd/1": reader.STREAM in checkpoint.transforms,
+        }
+    )
+    for entry in checkpoint.entries.values():
+        _, flags, chunks = entry.chunk_list
+        yield from those_true(
+            {
+                "appended chunks": flags & reader.APPENDED,
+                "sparse chunks": flags & reader.SPARSE,
+                "overlapping chunks": flags & reader.OVERLAPPING,
+                "empty chunk": any(not chunk.box.volume for chunk in chunks),
+                "replica": any(chunk.writer != chunk.lowest_rank for chunk in chunks),
+                "second page": len(chunks) > reader.PAGE_RECORDS,
+                "value in the manifest": entry.value,
+            }
+        )
+    for (_, fqn, chunk), blocks in checkpoint.blocks.items():
+        for block in blocks:
+            yield from those_true(
+                {
+                    "blocks across the first axis": block.box.sizes[:1] != chunk.sizes[:1],
+                    "blocks across a later axis": block.box.sizes[1:] != chunk.sizes[1:],
+                    "column-major blocks": block.column_major,
+                }
+            )
+            if reader.PLANES in checkpoint.transforms:
+                size = block.box.volume * ELEMENT_SIZES[checkpoint.entries[fqn].dtype]
+                planes = reader.Planes(checkpoint.undo_extensions(block.stored)[0], size)
+                yield from (f"{mode} plane" for mode, _ in planes.planes)
+                yield from those_true(
+                    {
+                        "first difference": planes.first.order,
+                        "second difference": planes.second.order and not planes.extrapolates,
+                        f"extrapolation of width {planes.width}": planes.extrapolates,
+                    }
+                )
+
+
 class GoldenCheckpoints(unittest.TestCase):
     def test_each_key_has_the_values_of_its_formula(self) -> None:
         for name in NAMES:
@@ -106,13 +156,8 @@ class GoldenCheckpoints(unittest.TestCase):
                     self.assertEqual(checkpoint.read(fqn), values_of(dtype, shape, pattern))
 
     def test_together_they_use_every_feature(self) -> None:
-        seen: Counter[str] = Counter()
-        for name in NAMES:
-            checkpoint = Checkpoint(GOLDEN / name)
-            for fqn in KEYS:
-                checkpoint.read(fqn)
-            seen += checkpoint.seen
-        self.assertEqual(set(seen), FEATURES)
+        seen = {feature for name in NAMES for feature in features(Checkpoint(GOLDEN / name))}
+        self.assertEqual(seen, FEATURES)
 
     def test_keys_that_are_cut_alike_share_a_list(self) -> None:
         entries = Checkpoint(GOLDEN / "plain").entries
