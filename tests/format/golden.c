@@ -2,6 +2,9 @@
 #include "base/unit.h"
 
 #include "golden_keys.h"
+#include "runtime/checkpoint.h"
+
+enum { PLAIN, CORNERS = 4, CONVERTED, WIDE }; /* those before CORNERS hold the same keys */
 
 static cairn_context *context;
 static cairn_checkpoint *checkpoints[GOLDEN_COUNT];
@@ -9,6 +12,7 @@ static cairn_checkpoint *checkpoints[GOLDEN_COUNT];
 static int set_up(void **unused __attribute__((unused)))
 {
     assert_ok(cairn_init_serial(NULL, &context));
+    assert_ok(golden_register(context));
     for (int i = 0; i < GOLDEN_COUNT; i++) {
         char path[4096];
         snprintf(path, sizeof path, "%s/%s", GOLDEN, golden_checkpoints[i].name);
@@ -29,25 +33,24 @@ TEST(each_verifies_and_describes_itself)
     for (int i = 0; i < GOLDEN_COUNT; i++) {
         const cairn_summary *summary = cairn_describe(checkpoints[i]);
         assert_ok(cairn_verify(checkpoints[i]));
-        assert_true(summary->version == 1 && summary->ranks == GOLDEN_RANKS);
+        assert_true(summary->version == 1 && summary->ranks == golden_checkpoints[i].ranks);
         assert_int_equal(summary->files, golden_checkpoints[i].files);
         assert_string_equal(summary->extensions, golden_checkpoints[i].extensions);
-        assert_int_equal(cairn_entry_count(checkpoints[i]), GOLDEN_KEYS);
+        assert_int_equal(cairn_entry_count(checkpoints[i]), golden_checkpoints[i].keys);
     }
 }
 
-static void check_key(cairn_checkpoint *checkpoint, const cairn_entry *entry, struct golden_key key)
+static void check_key(cairn_checkpoint *checkpoint, size_t index, struct golden_key key)
 {
+    const cairn_entry *entry = cairn_entry_at(checkpoint, index);
     static char wanted[GOLDEN_MAX_BYTES];
     const size_t size = golden_values(&key, wanted);
     char *loaded = memset(allocate(size), 0, size);
     cairn_state *state = cairn_state_new();
     assert_string_equal(entry->key, key.key);
     assert_int_equal(entry->kind, key.kind);
-    assert_int_equal(entry->flags, key.cut == APPENDED  ? CAIRN_APPEND
-                                   : key.cut == ISLANDS ? CAIRN_SPARSE
-                                   : key.cut == SHARED  ? CAIRN_OVERLAP
-                                                        : 0);
+    assert_int_equal(entry->flags, golden_flags(&key));
+    assert_int_equal(checkpoint->metadata->entries[index].properties, key.properties);
     assert_ok(cairn_add_tensor(state, key.key,
                                &(cairn_tensor){key.dtype, key.ndim, key.shape, .data = loaded,
                                                .flags = entry->flags & CAIRN_SPARSE}));
@@ -60,13 +63,13 @@ static void check_key(cairn_checkpoint *checkpoint, const cairn_entry *entry, st
 TEST(each_key_has_the_values_of_its_formula)
 {
     for (int i = 0; i < GOLDEN_COUNT; i++)
-        for (int k = 0; k < GOLDEN_KEYS; k++)
-            check_key(checkpoints[i], cairn_entry_at(checkpoints[i], (size_t)k), golden_key_at(k));
+        for (int k = 0; k < golden_checkpoints[i].keys; k++)
+            check_key(checkpoints[i], (size_t)k, golden_checkpoints[i].key_at(k));
 }
 
 TEST(strings_come_from_the_manifest_or_from_blocks)
 {
-    for (int i = 0; i < GOLDEN_COUNT; i++) {
+    for (int i = 0; i < CORNERS; i++) {
         const char *text;
         assert_ok(cairn_get_string(checkpoints[i], "text/short", &text));
         assert_string_equal(text, "abcde");
@@ -79,15 +82,44 @@ TEST(strings_come_from_the_manifest_or_from_blocks)
 
 TEST(chunks_keep_their_boxes_and_ranks)
 {
-    const cairn_entry *cells = cairn_find(checkpoints[0], "fields/cells");
-    const cairn_entry *rows = cairn_find(checkpoints[0], "dtypes.13");
+    const cairn_entry *cells = cairn_find(checkpoints[PLAIN], "fields/cells");
+    const cairn_entry *rows = cairn_find(checkpoints[PLAIN], "dtypes.13");
     int64_t box[4];
     int rank;
-    assert_ok(cairn_chunk_at(checkpoints[0], cells, 259, box, box + 1, &rank));
+    assert_ok(cairn_chunk_at(checkpoints[PLAIN], cells, 259, box, box + 1, &rank));
     assert_true(box[0] == 257 && box[1] == 1 && rank == 2);
-    assert_ok(cairn_chunk_at(checkpoints[0], rows, 3, box, box + 2, &rank));
+    assert_ok(cairn_chunk_at(checkpoints[PLAIN], rows, 3, box, box + 2, &rank));
     assert_memory_equal(box, NUMBERS(0, 0, 0, 3), sizeof box);
     assert_int_equal(rank, 3);
+    assert_ok(cairn_chunk_at(checkpoints[CORNERS], cairn_find(checkpoints[CORNERS], "astray"), 0,
+                             box, box + 1, &rank));
+    assert_true(box[0] == INT64_MAX && box[1] == 0);
+    assert_ok(cairn_chunk_at(checkpoints[WIDE], cairn_find(checkpoints[WIDE], "small"), 0, box,
+                             box + 1, &rank));
+    assert_int_equal(rank, 256);
+}
+
+TEST(a_chunk_that_loses_an_overlap_keeps_its_own_values)
+{
+    int32_t row[] = {1, 1};
+    cairn_state *state = cairn_state_new();
+    assert_ok(cairn_add_tensor(
+        state, "patches",
+        &(cairn_tensor){CAIRN_I32, 2, NUMBERS(9, 2), NUMBERS(2, 0), NUMBERS(1, 2), row}));
+    assert_ok(cairn_read(checkpoints[CORNERS], state));
+    assert_true(row[0] == 0 && row[1] == 0);
+    cairn_state_free(state);
+}
+
+TEST(an_object_is_a_torch_save_file)
+{
+#ifdef CAIRN_HAVE_PYTORCH
+    int64_t second;
+    assert_ok(cairn_get_int(checkpoints[CONVERTED], "pair[1]", &second));
+    assert_int_equal(second, 2);
+#else
+    skip();
+#endif
 }
 
 int main(void)
@@ -97,6 +129,8 @@ int main(void)
         cmocka_unit_test(each_key_has_the_values_of_its_formula),
         cmocka_unit_test(strings_come_from_the_manifest_or_from_blocks),
         cmocka_unit_test(chunks_keep_their_boxes_and_ranks),
+        cmocka_unit_test(a_chunk_that_loses_an_overlap_keeps_its_own_values),
+        cmocka_unit_test(an_object_is_a_torch_save_file),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

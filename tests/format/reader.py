@@ -8,7 +8,7 @@ import itertools
 import math
 import re
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,7 @@ PAGE_RECORDS = 256
 MAX_STORED = 32 << 20
 
 Shape = tuple[int, ...]
+Decoders = Mapping[str, Callable[[bytes], bytes]]  # By descriptor, in lower case.
 
 
 class FormatError(Exception):
@@ -40,8 +41,12 @@ _unzstd.restype = ctypes.c_size_t
 _room = ctypes.create_string_buffer(MAX_STORED)
 
 
+def checksum_of(data: bytes) -> int:
+    return int(_xxh3(data, len(data)))
+
+
 def checked(data: bytes, checksum: int, what: str) -> bytes:
-    require(_xxh3(data, len(data)) == checksum, f"wrong checksum of {what}")
+    require(checksum_of(data) == checksum, f"wrong checksum of {what}")
     return data
 
 
@@ -199,6 +204,7 @@ class Planes:
         cursor.end()
 
     def mode(self, size: int) -> str:
+        require(size < 2**31 + 2**30, "a plane is both sparse and folded")
         if size >= 2**30:
             return "sparse" if size >= 2**31 else "folded"
         return "raw" if size == self.count else "constant" if size == 1 else "zstd"
@@ -280,22 +286,23 @@ class Block(NamedTuple):
 
 
 class DataFile:
-    """A file that notes which of its bytes were checked."""
+    """A file that counts the bytes that were checked."""
 
     def __init__(self, path: Path) -> None:
         self.data = path.read_bytes()
-        self.unchecked = bytearray(self.data)
+        self.checked = 0
 
     def read(self, offset: int, size: int, padding: int, checksum: int, what: str) -> bytes:
         cursor = Cursor(self.data, offset)
         data = checked(cursor.take(size), checksum, what)
         require(not any(cursor.take(padding)), f"the padding of {what} is not 0")
-        self.unchecked[offset : offset + size] = bytes(size)
+        self.checked += size + padding
         return data
 
 
 class Checkpoint:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, decoders: Decoders | None = None) -> None:
+        self._decoders = {STREAM: unzstd, **(decoders or {})}
         self.entries: dict[str, Entry] = {}  # By fqn.
         self.parts: dict[int, Part] = {}  # By rank, for those that have a table.
         self.blocks: dict[tuple[int, str, Box], list[Block]] = {}  # By writer, fqn and chunk.
@@ -305,7 +312,7 @@ class Checkpoint:
         files = {n: DataFile(path / f"data-{self.id:016x}-{n}") for n in numbers}
         for rank, part in self.parts.items():
             self._read_table(rank, part, files[part.file])
-        require(not any(any(file.unchecked) for file in files.values()), "stray bytes")
+        require(all(file.checked == len(file.data) for file in files.values()), "stray bytes")
 
     def read(self, fqn: str) -> bytes:
         """The whole value, in row-major order, with zeros where no chunk holds a cell."""
@@ -328,7 +335,7 @@ class Checkpoint:
             return {}
         require((chunk.writer, fqn, chunk.box) in self.blocks, "a chunk is not in its table")
         size = ELEMENT_SIZES[self.entries[fqn].dtype]
-        values = {}
+        values: dict[Shape, bytes] = {}
         for block in self.blocks[chunk.writer, fqn, chunk.box]:
             plain = Cursor(self._decode(block.stored, block.box.volume * size))
             values |= {cell: plain.take(size) for cell in block.box.cells(block.column_major)}
@@ -337,15 +344,15 @@ class Checkpoint:
 
     def undo_extensions(self, stored: bytes) -> tuple[bytes, int]:
         """The planes or plain bytes of a transformed block, and the plain bytes' checksum."""
-        for _ in range(self.transforms.count(STREAM)):
-            stored = unzstd(stored)
+        for descriptor in reversed(self.extensions):
+            stored = self._decoders[descriptor](stored)
         return stored[:-8], int.from_bytes(stored[-8:], "little")
 
     def _decode(self, stored: bytes, plain_size: int) -> bytes:
         if not self.transforms:
             return stored
         data, checksum = self.undo_extensions(stored)
-        if self.transforms[0] == PLANES:
+        if self.has_planes:
             data = Planes(data, plain_size).decode()
         return checked(data, checksum, "a block's plain bytes")
 
@@ -363,8 +370,9 @@ class Checkpoint:
 
         descriptors = directory.string().decode().lower()
         self.transforms = descriptors.split("+") if descriptors else []
-        extensions = self.transforms[1:] if self.transforms[:1] == [PLANES] else self.transforms
-        require(set(extensions) <= {STREAM}, "unsupported extension")
+        self.has_planes = self.transforms[:1] == [PLANES]
+        self.extensions = self.transforms[self.has_planes :]
+        require(set(self.extensions) <= set(self._decoders), "unsupported extension")
         self.file_count, self.data_bytes = directory.varints(2)
         lists = [self._read_list(directory) for _ in range(directory.varint())]
         for _ in range(directory.varint()):
