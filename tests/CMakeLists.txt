@@ -102,3 +102,5 @@ if(CAIRN_HAVE_PYTORCH AND Python3_FOUND)
 elseif(Python3_FOUND)
   add_command_test(without_pytorch)
 endif()
+
+add_subdirectory(crash)
