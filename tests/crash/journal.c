@@ -90,7 +90,7 @@ static void copy_name(char name[EVENT_NAME_SIZE], const char *path)
 {
     const char *slash = strrchr(path, '/');
     assert_that(slash && strlen(slash) <= EVENT_NAME_SIZE);
-    memcpy(name, slash + 1, strlen(slash));
+    snprintf(name, EVENT_NAME_SIZE, "%s", slash + 1);
 }
 
 static struct event entry_event(enum event_kind kind, const char *path, int child)
