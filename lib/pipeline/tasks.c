@@ -10,7 +10,8 @@ static cairn_status list_blocks(struct tasks *tasks, const struct write_item *it
                                 bool in_order)
 {
     int64_t box[BOX_MAX_LENGTH];
-    for (const struct write_item *item = items; item < items + count; item++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct write_item *item = &items[i];
         const struct stored_chunk *chunk = &item->chunk;
         const size_t element_size = cairn_dtype_size(chunk->dtype);
         const bool interleaved = !in_order && blocks_spacing(chunk->ndim, item->view,
