@@ -74,5 +74,10 @@ cairn_status checkpoint_look_inside(cairn_checkpoint *checkpoint, const char *te
  * allocated, with a zero byte after it, once the files have shown that there is so much. */
 cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct entry *entry,
                                    void **data);
+/* The same, onto the end of a buffer. */
+cairn_status checkpoint_append_entry(cairn_checkpoint *checkpoint, const struct entry *entry,
+                                     struct buffer *out);
+/* Finds where all of an entry is stored, and so shows that its shape is more than a claim. */
+cairn_status checkpoint_locate_entry(cairn_checkpoint *checkpoint, const struct entry *entry);
 
 #endif

@@ -129,9 +129,12 @@ static cairn_status add_chunk(struct copy_job *job, struct original original, ui
         status = checkpoint_read_entry(job->checkpoint, entry, &tensor.data);
     } else if (bytes > 0) {
         tensor.data = arena_copy(&job->state.arena, &original, sizeof original);
-        status = !tensor.data  ? error_memory()
-                 : list->count ? follow_order(job, &original, &tensor.flags)
-                               : CAIRN_OK;
+        /* The writer takes memory for each block of what it is given, so that has to be there. */
+        status = !tensor.data ? error_memory()
+                 : box        ? CAIRN_OK
+                              : checkpoint_locate_entry(job->checkpoint, entry);
+        if (!status)
+            status = follow_order(job, &original, &tensor.flags);
         job->total = checked_add(job->total, bytes, &job->total) ? job->total : INT64_MAX;
     }
     return status

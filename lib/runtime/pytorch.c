@@ -17,9 +17,7 @@ static cairn_status read_object(cairn_checkpoint *checkpoint, const struct entry
 {
     if (entry_bytes(entry) > PICKLE_MAX_SIZE)
         return error_set(CAIRN_ERR_LIMIT, "the object \"%s\" is past 1 GiB", entry->key.text);
-    return buffer_extend(bytes, (size_t)entry_bytes(entry))
-               ? checkpoint_read_entry(checkpoint, entry, &bytes->data)
-               : error_memory();
+    return checkpoint_append_entry(checkpoint, entry, bytes);
 }
 
 cairn_status checkpoint_look_inside(cairn_checkpoint *checkpoint, const char *text,

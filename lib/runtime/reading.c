@@ -45,41 +45,86 @@ static cairn_status read_alone(cairn_checkpoint *checkpoint, const struct chain 
     const struct reader_job reading = {busy ? &spare : usual, &checkpoint->options, chain, plan};
     cairn_status status = busy ? pipeline_init(&spare, &(struct processors){0}, 1) : CAIRN_OK;
     spare.files = usual->files;
-    if (!status) /* a stream would pass by what is yet to be read */
-        status = checkpoint_spool(checkpoint, NULL);
     if (!status)
         status = run_alone(checkpoint, &reading);
     pipeline_free(&spare);
     return status ? status : checkpoint_confirm(checkpoint, CAIRN_OK);
 }
 
-cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct entry *entry,
-                                   void **data)
-{
-    const struct chunk_list *list = entry->list;
+/* All of an entry, packed. It points into itself, and has no memory until one is given. */
+struct whole {
     int64_t box[BOX_MAX_LENGTH];
     int64_t strides[MAX_NDIM];
+    struct state_chunk chunk;
+    struct needs needs;
+};
+
+static cairn_status need_whole(const cairn_checkpoint *checkpoint, const struct entry *entry,
+                               struct whole *whole)
+{
+    const struct chunk_list *list = entry->list;
+    const struct state_item item = {
+        .dtype = entry->dtype, .ndim = list->ndim, .chunks = &whole->chunk};
+    void *stand_in = entry_bytes(entry) ? whole : NULL; /* planning only sees that there is one */
+    box_of_shape(list->ndim, list->shape, whole->box);
+    whole->chunk = (struct state_chunk){NULL, view_packed(list->ndim, whole->box,
+                                                          cairn_dtype_size(entry->dtype), stand_in,
+                                                          whole->strides)};
+    whole->chunk.view.dtype = entry->dtype;
+    whole->needs = (struct needs){checkpoint->metadata, checkpoint->format->locate};
+    return needs_add(&whole->needs, entry, &item);
+}
+
+cairn_status checkpoint_locate_entry(cairn_checkpoint *checkpoint, const struct entry *entry)
+{
+    struct whole whole;
+    const struct stored_chunk *stored;
+    cairn_status status = need_whole(checkpoint, entry, &whole);
+    for (size_t i = 0; !status && i < needs_count(&whole.needs); i++)
+        status = whole.needs.locate(checkpoint->metadata->storage, entry,
+                                    &needs_at(&whole.needs, i)->chunk, &stored);
+    needs_free(&whole.needs);
+    return status;
+}
+
+/* With no `buffer` to extend, memory that is needed comes from the checkpoint's arena. */
+static cairn_status read_whole(cairn_checkpoint *checkpoint, const struct entry *entry, void **data,
+                               struct buffer *buffer)
+{
     const size_t size = (size_t)entry_bytes(entry);
-    box_of_shape(list->ndim, list->shape, box);
-    struct state_chunk chunk = {NULL, view_packed(list->ndim, box, cairn_dtype_size(entry->dtype),
-                                                  size ? box : NULL, strides)};
-    chunk.view.dtype = entry->dtype;
-    const struct state_item item = {.dtype = entry->dtype, .ndim = list->ndim, .chunks = &chunk};
-    struct needs needs = {checkpoint->metadata, checkpoint->format->locate};
+    struct whole whole;
     struct read_plan plan = {0};
     struct chain chain;
 
-    cairn_status status = needs_add(&needs, entry, &item);
+    cairn_status status = need_whole(checkpoint, entry, &whole);
     if (!status)
-        status = checkpoint_plan_reads(checkpoint, &needs, &plan, &chain);
-    if (!status && !*data && !(*data = arena_array(&checkpoint->metadata->arena, size + 1, 1)))
+        status = checkpoint_plan_reads(checkpoint, &whole.needs, &plan, &chain);
+    const bool has_blocks = reads_count(&plan) + reads_serial_count(&plan) > 0;
+    /* A stream would pass by what is yet to be read, and shows its size only as it comes. */
+    if (!status && has_blocks)
+        status = checkpoint_spool(checkpoint, NULL);
+    if (!status && !*data &&
+        !(*data = buffer ? buffer_extend(buffer, size)
+                         : arena_array(&checkpoint->metadata->arena, size + 1, 1)))
         status = error_memory();
-    chunk.view.origin = *data; /* planning needed only to see that there was one */
+    whole.chunk.view.origin = *data;
     if (!status && entry->value)
         memcpy(*data, entry->value, size);
-    if (!status && reads_count(&plan) + reads_serial_count(&plan) > 0)
+    if (!status && has_blocks)
         status = read_alone(checkpoint, &chain, &plan);
     reads_free(&plan);
-    needs_free(&needs);
+    needs_free(&whole.needs);
     return checkpoint_explain(checkpoint, status);
+}
+
+cairn_status checkpoint_read_entry(cairn_checkpoint *checkpoint, const struct entry *entry,
+                                   void **data)
+{
+    return read_whole(checkpoint, entry, data, NULL);
+}
+
+cairn_status checkpoint_append_entry(cairn_checkpoint *checkpoint, const struct entry *entry,
+                                     struct buffer *out)
+{
+    return read_whole(checkpoint, entry, &(void *){NULL}, out);
 }
