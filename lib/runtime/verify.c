@@ -13,6 +13,9 @@
 /* In place of a file's number: the manifest, or a file that could not be found or opened. */
 #define NO_FILE ((int64_t)INT32_MAX + 1)
 
+/* Keys share their lists, so a small manifest can give any number of chunks that are not there. */
+enum { MOST_FINDINGS = 100000 };
+
 struct verify_job {
     cairn_checkpoint *checkpoint;
     struct metadata *metadata;
@@ -20,6 +23,7 @@ struct verify_job {
     struct read_plan plan;
     struct chain chain;
     struct buffer findings;
+    int64_t finding_count;
     bool *sound_lists;
     int64_t blocks_seen;
 };
@@ -27,6 +31,7 @@ struct verify_job {
 static cairn_status note(struct verify_job *job, const struct entry *entry, int64_t file,
                          const char *message)
 {
+    job->finding_count++;
     buffer_put_varint(&job->findings, entry ? entry - job->metadata->entries + 1 : 0);
     buffer_put_varint(&job->findings, file);
     buffer_put_string(&job->findings, message, strlen(message) + 1);
@@ -126,6 +131,12 @@ static cairn_status plan_checks(struct verify_job *job)
     for (size_t i = 0; !status && i < metadata->count; i++) {
         const struct entry *entry = &metadata->entries[i];
         struct chunk chunk;
+        if (job->finding_count >= MOST_FINDINGS) {
+            error_format("%s has so much damage that the rest is unchecked",
+                         checkpoint->given.text);
+            status = note(job, NULL, NO_FILE, cairn_last_error());
+            break;
+        }
         if (entry->value && job->all->rank == 0)
             checkpoint->context->report.bytes += entry_bytes(entry);
         for (size_t j = 0; !status && !entry->value && job->sound_lists[entry->list->number] &&

@@ -140,6 +140,8 @@ cairn_status manifest_fetch_chunks(struct manifest *manifest, struct metadata *m
     cairn_status status = fetch_page(manifest, list->number, page, &cursor);
     if (status)
         return status;
+    if (cursor.left < count * (2 * (size_t)ndim + 2))
+        return damaged(manifest->path, "a page of chunks is too small for them");
     int64_t *boxes = arena_array(&metadata->arena, count, box_size(ndim));
     struct chunk_origin *origins = arena_array(&metadata->arena, count, sizeof *origins);
     if (!boxes || !origins)

@@ -73,12 +73,12 @@ static cairn_status fetch_parts(struct native_reader *reader, size_t number)
 {
     if (reader->part_pages[number])
         return CAIRN_OK;
-    struct part_page *page = arena_array(&reader->base.metadata.arena, 1, sizeof *page);
-    cairn_status status =
-        page ? manifest_fetch_parts(&reader->manifest, &reader->base.metadata, number, page->parts)
-             : error_memory();
-    if (!status)
-        reader->part_pages[number] = page;
+    /* A damaged page is asked for by each chunk that it leads to, so it must take no memory. */
+    struct part_page page = {0};
+    struct metadata *metadata = &reader->base.metadata;
+    cairn_status status = manifest_fetch_parts(&reader->manifest, metadata, number, page.parts);
+    if (!status && !(reader->part_pages[number] = arena_copy(&metadata->arena, &page, sizeof page)))
+        return error_memory();
     return status;
 }
 
