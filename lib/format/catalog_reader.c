@@ -7,6 +7,8 @@
 
 /* The same whatever the options, so that all ranks and all reads agree on the blocks. */
 #define ARRAY_BLOCK (SOURCE_MAX_VIEW / 2)
+/* The size of a pipe is only a claim until it has been read. */
+#define PIPE_MAX_BLOCKS (KIB * GIB / ARRAY_BLOCK)
 
 struct located {
     struct span placement;
@@ -137,11 +139,11 @@ cairn_status catalog_open(const char *format, catalog_unwrap_fn *unwrap, file_sy
                 cursor_varint(&cursor, 1) ? path_parent(path).text : path);
     reader->main = get_path(&root, &cursor);
     get_summary(&cursor, &base->summary);
-    reader->blocks_left = MIB + base->summary.stored_bytes / 8;
 
     cairn_status status = CAIRN_OK;
     for (size_t left = cursor_count(&cursor, 1); !status && left > 0; left--)
         status = get_source(reader, &root, &cursor);
+    reader->blocks_left = base->stream ? PIPE_MAX_BLOCKS : MIB + base->summary.stored_bytes / 8;
     base->program = get_range(reader, &cursor);
     base->program_crc = (uint32_t)cursor_varint(&cursor, UINT32_MAX);
     const size_t count = cursor_count(&cursor, 1);
@@ -212,7 +214,9 @@ static cairn_status cut(struct catalog_reader *reader, const struct placement *p
     chunk->block_shape = strides + ndim;
     chunk->block_count = storage_block_count(ndim, chunk->box, chunk->block_shape);
     if (chunk->block_count > smaller(reader->blocks_left, INT32_MAX))
-        return error_set(CAIRN_ERR_LIMIT, "%s is far too small to hold \"%s\"%s", chunk->file->path,
+        return error_set(CAIRN_ERR_LIMIT, "%s %s \"%s\"%s", chunk->file->path,
+                         reader->base.stream ? "is no file, and passes the limit of 1 TiB with"
+                                             : "is far too small to hold",
                          chunk->key->text, box_text(ndim, chunk->box).text);
     reader->blocks_left -= chunk->block_count - 1;
     if (!(chunk->blocks = arena_array(arena, (size_t)chunk->block_count, sizeof *chunk->blocks)))
