@@ -17,6 +17,9 @@ have() {
     libcmocka-dev) pkg-config --exists cmocka ;;
     python3-venv) python3 -c 'import ensurepip' ;;
     procps) command -v pgrep ;;
+    libclang-rt-14-dev) compgen -G "$(clang-14 --print-runtime-dir)/libclang_rt.fuzzer*.a" ;;
+    llvm-14) command -v llvm-symbolizer-14 ;;
+    xz-utils) command -v xz ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1
 }

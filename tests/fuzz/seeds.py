@@ -1,0 +1,171 @@
+"""Writes the first inputs of each target into DIRECTORY/TARGET, mostly from tests/data.
+
+The files of targets/ say how an input is laid out.
+"""
+
+import hashlib
+import io
+import json
+import pickle
+import struct
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+from unittest import mock
+
+from format import reader
+from fuzz import native
+from support import forge
+
+DATA = Path(__file__).resolve().parent.parent / "data"
+SAMPLES = DATA / "pytorch/samples"
+GOLDEN = [DATA / "golden" / name for name in ("chain", "plain", "planes", "stream")]
+VECTOR = forge.tensor((4,), (1,))
+CELLS = forge.floats(1, 2, 3, 4)
+PLAIN = [None, True, -1, 2**70, 0.5, "é", b"\xff", (1, [2]), {3: {"a.b": ()}}, {4}, bytearray(2)]
+STATE = {"u": forge.tensor((2, 2), (1, 2)), "all": [VECTOR, 1], "object": (VECTOR, "x"), "n": 7}
+
+
+class Golden(reader.Checkpoint):
+    def _table(self, table, data, rank):
+        if rank == 0:
+            self.first_table = table.data
+        super()._table(table, data, rank)
+
+
+def members(files):
+    return b"\n--file ".join(name.encode() + b"\n" + content for name, content in files.items())
+
+
+def directory(path):
+    return {file.name: file.read_bytes() for file in sorted(path.iterdir())}
+
+
+def records(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name.partition("/")[2]: archive.read(name) for name in archive.namelist()}
+
+
+def manifest():
+    made = [(path / "manifest").read_bytes() for path in GOLDEN]
+    halves = [(0, 0, 1, 4), (1, 0, 3, 4)]
+    corners = [(0, 0, 3, 3), (1, 1, 3, 3), (0, 3, 1, 1), (3, 0, 1, 1)]
+    for flags in 0, reader.APPENDED, reader.SPARSE, reader.OVERLAPPING:
+        made.append(native.manifest((4, 4), halves, flags=flags))
+    made.append(native.manifest((4, 4), corners, flags=reader.OVERLAPPING))
+    made.append(native.manifest((9,), [(0, 9)], kind=native.OBJECT))
+    for whole in made:
+        yield whole[:48] + bytes(8) + whole[56:]  # the target measures the directory
+
+
+def table():
+    for number, path in enumerate(GOLDEN):
+        yield bytes([number]) + Golden(path).first_table
+
+
+def codec():
+    for path, flags in (GOLDEN[0], 3), (GOLDEN[2], 1), (GOLDEN[3], 2):
+        checkpoint = Golden(path)
+        for (_, fqn, _), blocks in checkpoint.blocks.items():
+            element = reader.ELEMENT_SIZES[checkpoint.entries[fqn].dtype]
+            cells, stored = blocks[0]
+            yield struct.pack("<BBH", flags, 0, len(cells) * element - 1) + stored
+    for fqn, entry in checkpoint.entries.items():
+        width = min(3, reader.ELEMENT_SIZES[entry.dtype].bit_length() - 1)
+        row = max(1, (entry.chunk_list.shape or (1,))[-1])
+        yield struct.pack("<BBH", 0b1101101, width, row - 1) + checkpoint.read(fqn)
+
+
+def pickles():
+    for path in SAMPLES.glob("*/torch_save/checkpoint.pt"):
+        yield records(path)["data.pkl"]
+    for protocol in range(2, 6):
+        yield pickle.dumps(PLAIN, protocol)
+    yield forge.dumps(STATE)
+
+
+def zips():
+    yield (SAMPLES / "2.14.1/torch_save/checkpoint.pt").read_bytes()
+    yield (SAMPLES / "2.4.1/pt2/model.pt2").read_bytes()
+    for compression in zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED:
+        yield forge.archive(STATE, CELLS, compression=compression)
+        with mock.patch("zipfile.ZIP64_LIMIT", 1):
+            yield forge.archive({"u": VECTOR}, CELLS, order="big", compression=compression)
+
+
+def dcp():
+    for name in "2.1.2/dcp_nested", "2.14.1/dcp_zstd", "2.14.1/dcp_threads":
+        yield members(directory(SAMPLES / name))
+    for name in "2.14.1/dcp_mesh_2d", "2.4.1/dcp_layouts":
+        yield members({".metadata": (SAMPLES / name / ".metadata").read_bytes()})
+    item = forge.archive(VECTOR, CELLS)
+    with tempfile.TemporaryDirectory() as path:
+        for stored, transforms in (item, []), (forge.zstd(item), ["stream.zstd/1"]):
+            forge.dcp(path, stored, transform_descriptors=transforms)
+            files = directory(Path(path))
+            yield members(files)
+            metadata = files.pop(".metadata")
+            yield members(files | {"__0.metadata": metadata, "__1.metadata": metadata})
+
+
+def pt2():
+    for path in SAMPLES.glob("*/pt2/model.pt2"):
+        yield members({name: data for name, data in records(path).items() if "sample" not in name})
+
+
+def stream():
+    yield (SAMPLES / "2.14.1/streaming/state.stream").read_bytes()
+    yield forge.stream(STATE, CELLS)
+    yield forge.stream({"b": forge.tensor((4,), (1,), key="1"), "a": VECTOR}, CELLS, CELLS)
+
+
+def unframed(name, content):
+    if not name.endswith(".safetensors"):
+        return content
+    file = io.BytesIO(content)
+    return file.read(int.from_bytes(file.read(8), "little")) + b"\0" + file.read()
+
+
+def safetensors():
+    for path in SAMPLES.glob("*/safetensors_*/"):
+        if path.is_dir():
+            yield members({name: unframed(name, data) for name, data in directory(path).items()})
+    notes = {"cairn": json.dumps({"a.0": ["a[0]", 3]})}
+    header = {"__metadata__": notes, "a.0": {"dtype": "U8", "shape": [2], "data_offsets": [0, 2]}}
+    yield members({"": json.dumps(header).encode() + b"\0hi"})
+    yield members({"": forge.safetensors(header, b"hi")})
+
+
+def schema():
+    for path in (DATA / "programs").glob("*.json"):
+        yield path.read_bytes()
+
+
+def key():
+    yield from (entry.key.encode() for entry in Golden(GOLDEN[1]).entries.values())
+    yield from (b"[]/[][007]", b"a/" * 63 + b"a", b"\\a" * 2048)
+
+
+def options():
+    yield b"format=dcp, compression=zstd, level=3, extensions=stream.zstd/1"
+    yield b"extensions=stream.zstd+a@b/2,files=node,threads=auto,buffer=1.5GiB,io=direct"
+    yield b"format=pt2,program=model.pt2,prefix=model,sync=false,overwrite=false,log=debug"
+    yield b"format=safetensors,shards=5GB,replicas=trust,missing=ignore,unused=error,cast=true"
+    yield b"keep=all,keep_every=10,every=1h30m,every_steps=5,resume=latest,async=true"
+    yield b"walltime=1-12:00:00,margin=0:05:00,signal=SIGUSR1+15"
+
+
+def main():
+    named = {"pickle": pickles, "zip": zips}
+    for make in codec, dcp, key, manifest, options, pt2, safetensors, schema, stream, table:
+        named[make.__name__] = make
+    for name, make in named.items():
+        folder = Path(sys.argv[1], name)
+        folder.mkdir(parents=True, exist_ok=True)
+        for seed in make():
+            (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main()
