@@ -9,6 +9,9 @@ add_library(fuzz_targets OBJECT exercise.c fuzz.c golden.c memory_files.c
 target_include_directories(fuzz_targets PUBLIC .)
 target_compile_definitions(fuzz_targets PRIVATE GOLDEN="${PROJECT_SOURCE_DIR}/tests/data/golden")
 target_link_libraries(fuzz_targets PUBLIC cairn_objects)
+if(NOT CAIRN_SANITIZE MATCHES fuzzer) # optimising these takes longer than replaying does
+  target_compile_options(fuzz_targets PRIVATE -O0)
+endif()
 
 add_executable(fuzz_replay replay.c)
 # Only clang can link this one, but the linters learn from here how it is compiled.
