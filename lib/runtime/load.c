@@ -120,7 +120,7 @@ static cairn_status read_blocks(struct load_job *job, cairn_status status)
     status = checkpoint_end_stream(job->checkpoint, status);
     status =
         records_check(comm, comm->failure ? status : checkpoint_explain(job->checkpoint, status),
-                      job->checkpoint->reader, &job->plan);
+                      job->checkpoint, &job->plan);
     return comm->failure ? status : checkpoint_confirm(job->checkpoint, status);
 }
 

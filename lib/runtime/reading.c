@@ -20,7 +20,7 @@ static cairn_status run_alone(cairn_checkpoint *checkpoint, const struct reader_
 {
     struct pipeline_tally tally;
     cairn_status status = reader_run(reading, &tally);
-    return records_check(NULL, status, checkpoint->reader, reading->plan);
+    return records_check(NULL, status, checkpoint, reading->plan);
 }
 
 cairn_status checkpoint_read_needs(cairn_checkpoint *checkpoint, const struct needs *needs,

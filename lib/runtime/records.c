@@ -89,9 +89,10 @@ static cairn_status settle_all(const struct format_reader *reader, struct tallie
     return status || !letters ? status : buffers_status(letters->out, letters->count);
 }
 
-cairn_status records_check(struct comm *comm, cairn_status status,
-                           const struct format_reader *reader, const struct read_plan *plan)
+cairn_status records_check(struct comm *comm, cairn_status status, cairn_checkpoint *checkpoint,
+                           const struct read_plan *plan)
 {
+    const struct format_reader *reader = checkpoint->reader;
     struct tallies tallies = {0};
     struct comm_letters letters = {0};
     if (!reader->sources)
@@ -100,8 +101,9 @@ cairn_status records_check(struct comm *comm, cairn_status status,
         status = comm_letters_open(comm, &letters);
     if (!status && !(status = add_blocks(&tallies, &reader->metadata, &plan->blocks)))
         status = add_blocks(&tallies, &reader->metadata, &plan->serial);
-    if (!status)
-        status = settle_all(reader, &tallies, comm ? &letters : NULL);
+    if (!status) /* once the ranks have agreed on a failure, it is too late to explain it */
+        status =
+            checkpoint_explain(checkpoint, settle_all(reader, &tallies, comm ? &letters : NULL));
     if (comm)
         status = comm_exchange(comm, status, &letters);
     for (int peer = 0; peer < letters.count; peer++)

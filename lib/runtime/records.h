@@ -6,11 +6,10 @@
 #ifndef CAIRN_RUNTIME_RECORDS_H
 #define CAIRN_RUNTIME_RECORDS_H
 
-#include "comm/comm.h"
-#include "format/format.h"
+#include "runtime/checkpoint.h"
 
 /* Collective, unless `comm` is NULL. The plan has the blocks that this rank has read. */
-cairn_status records_check(struct comm *comm, cairn_status status,
-                           const struct format_reader *reader, const struct read_plan *plan);
+cairn_status records_check(struct comm *comm, cairn_status status, cairn_checkpoint *checkpoint,
+                           const struct read_plan *plan);
 
 #endif
