@@ -4,6 +4,7 @@
  * and to go back for it would throw away work. */
 #include "runtime/series.h"
 
+#include "base/hash.h"
 #include "os/clock.h"
 #include "runtime/checkpoint.h"
 
@@ -139,7 +140,40 @@ static cairn_status go_back(struct resume_job *job, int64_t *resumed)
             return CAIRN_OK;
         }
     }
-    return find_nothing(job);
+    return CAIRN_OK;
+}
+
+/* A job that is saving may commit a step that was passed over as unfinished, or not yet listed, and
+ * then prune the one that was to be tried next. So the series is taken for empty only if two
+ * searches in a row find nothing, and its steps have the same names after them as before. */
+static cairn_status search(struct resume_job *job, int64_t *resumed)
+{
+    enum { MOST_LISTINGS = 10 };
+    uint64_t before = 0;
+    for (int listings = 0, fruitless = 0; listings < MOST_LISTINGS; listings++, fruitless++) {
+        buffer_clear(&job->steps);
+        cairn_status status = /* the absence of the last step tried stands as a failure */
+            listings ? comm_begin(job->comm, CAIRN_OK, job->call, "") : CAIRN_OK;
+        if (!status && job->comm->all.rank == 0)
+            status = list_candidates(job);
+        if ((status = comm_broadcast(job->comm, status, &job->steps)) != CAIRN_OK)
+            return status;
+        if (steps_count(&job->steps) == 0)
+            return find_nothing(job);
+        const uint64_t names = hash_bytes(job->steps.data, job->steps.size, 0);
+        fruitless = names == before ? fruitless : 0;
+        before = names;
+        if (fruitless == 2)
+            return find_nothing(job);
+        if ((status = go_back(job, resumed)) != CAIRN_OK || *resumed >= 0)
+            return status;
+        if (job->damaged)
+            return find_nothing(job);
+    }
+    return error_set(CAIRN_ERR_CHANGED,
+                     "the steps of %s keep changing, and none stays to be resumed from: is another "
+                     "job saving there?",
+                     job->series->given.text);
 }
 
 static cairn_status resume(cairn_series *series, cairn_status status, const char *call,
@@ -157,11 +191,7 @@ static cairn_status resume(cairn_series *series, cairn_status status, const char
         return status;
 
     const double began = clock_now();
-    if (job.comm->all.rank == 0)
-        status = list_candidates(&job);
-    status = comm_broadcast(job.comm, status, &job.steps);
-    if (!status)
-        status = go_back(&job, &resumed);
+    status = search(&job, &resumed);
     buffer_free(&job.steps);
     if (resumed >= 0) {
         *step = series->next.resumed = resumed;
