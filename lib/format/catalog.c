@@ -43,6 +43,9 @@ cairn_status catalog_begin(struct catalog *catalog, file_system *files, const ch
     const int result = files->stat(files, catalog->main.text, &facts);
     catalog->stamp = facts.stamp;
     catalog->time = facts.time;
+    if (result == -ENOENT) /* every caller has just seen it */
+        return error_set(CAIRN_ERR_CHANGED, "%s was removed while it was being opened",
+                         catalog->main.text);
     return result < 0 ? error_system(-result, "examining %s", catalog->main.text) : CAIRN_OK;
 }
 
@@ -288,15 +291,18 @@ static bool has_changed(const struct catalog *catalog)
 {
     file_system *files = catalog->sources.files;
     struct file_facts facts;
-    return catalog->stamp && files->stat(files, catalog->main.text, &facts) == 0 &&
-           facts.stamp != catalog->stamp;
+    if (!catalog->stamp)
+        return false;
+    const int result = files->stat(files, catalog->main.text, &facts);
+    return result == -ENOENT || (result == 0 && facts.stamp != catalog->stamp);
 }
 
 cairn_status catalog_end(struct catalog *catalog, cairn_status status, struct buffer *description)
 {
     if (status == CAIRN_ERR_CORRUPT && has_changed(catalog))
-        status = error_set(CAIRN_ERR_CHANGED, "%s was replaced while it was being opened",
-                           catalog->main.text);
+        status =
+            error_set(CAIRN_ERR_CHANGED, "%s was replaced or removed while it was being opened",
+                      catalog->main.text);
     if (!status && description)
         status = encode(catalog, description);
     sources_free(&catalog->sources);
