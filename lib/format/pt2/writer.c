@@ -270,6 +270,7 @@ static cairn_status reseal(const struct pt2_writer *writer, bool inner)
     struct catalog catalog = {0};
     struct zip zip = {0};
     struct range file;
+    struct file_facts facts;
     cairn_status status = catalog_begin_file(&catalog, draft->system, draft->path, &file);
     if (!status)
         status = zip_open(&zip, file);
@@ -280,7 +281,13 @@ static cairn_status reseal(const struct pt2_writer *writer, bool inner)
             status = zip_reseal(&zip, zip_at(&zip, i), draft);
     }
     zip_free(&zip);
-    return catalog_end(&catalog, status, NULL);
+    status = catalog_end(&catalog, status, NULL);
+    /* To the reader that is damage, which would blame the checkpoint that is being copied. */
+    if (status && draft->system->stat(draft->system, draft->path, &facts) == -ENOENT)
+        return error_set(CAIRN_ERR_IO,
+                         "%s has disappeared: is another job saving to the same path?",
+                         draft->path);
+    return status;
 }
 
 static cairn_status pt2_write(struct format_writer *base, struct pipeline_tally *tally)
