@@ -128,16 +128,18 @@ TEST(a_flipped_bit_in_any_byte_is_noticed)
 
 TEST(a_file_of_any_other_length_is_noticed)
 {
-    save("compression=zstd");
-    for (struct image *image = images; image < images + FILES; image++) {
-        for (size_t size = 0; size <= image->size + 1; size++) {
-            image_write(image, size);
-            if (size != image->size)
-                assert_noticed(image);
+    for (size_t v = 0; v < COUNT_OF(variants); v++) {
+        save(variants[v]);
+        for (struct image *image = images; image < images + FILES; image++) {
+            for (size_t size = 0; size <= image->size + 1; size++) {
+                image_write(image, size);
+                if (size != image->size)
+                    assert_noticed(image);
+            }
+            image_write(image, image->size);
         }
-        image_write(image, image->size);
+        assert_ok(verify());
     }
-    assert_ok(verify());
 }
 
 /* Needs no parser: bytes are a block, a table or a page if their checksum is in the holder. */
