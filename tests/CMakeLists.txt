@@ -5,9 +5,12 @@ include(unit.cmake OPTIONAL)
 # What follows runs on several ranks, or runs the programs.
 
 add_library(rank_support OBJECT support/allocations.c support/dealer.c support/disk.c
-            support/faults.c support/harness.c support/scene.c support/steps.c)
+            support/faults.c support/forms.c support/harness.c support/scene.c support/steps.c
+            support/sweep.c)
 cairn_warnings(rank_support)
 target_include_directories(rank_support PUBLIC .)
+target_compile_definitions(rank_support PRIVATE
+                           SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/data/pytorch/samples")
 target_link_libraries(rank_support PUBLIC cairn_objects PkgConfig::CMOCKA)
 target_link_options(rank_support INTERFACE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free)
@@ -47,6 +50,7 @@ add_rank_test(runtime rows 4)
 add_rank_test(runtime series 3)
 add_rank_test(runtime sharing 4 16 32)
 add_rank_test(runtime sparse 3)
+add_rank_test(runtime sweep 3)
 if(CAIRN_HAVE_PYTORCH)
   add_rank_test(runtime formats 4)
   add_rank_test(runtime mutation 1)

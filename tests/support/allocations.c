@@ -20,6 +20,7 @@ static atomic_long bytes;
 static atomic_long peak;
 static atomic_long made;
 static atomic_long doomed;
+static atomic_bool lasting;
 
 long allocations_live(void)
 {
@@ -35,7 +36,19 @@ long allocations_peak(void)
 void allocations_fail(long nth)
 {
     made = 0;
+    lasting = false;
     doomed = nth;
+}
+
+void allocations_fail_from(long nth)
+{
+    allocations_fail(nth);
+    lasting = true;
+}
+
+long allocations_made(void)
+{
+    return made;
 }
 
 bool allocations_recover(void)
@@ -46,7 +59,9 @@ bool allocations_recover(void)
 
 static bool fails(void)
 {
-    return ++made == doomed;
+    const long turn = ++made;
+    const long nth = doomed;
+    return nth > 0 && (lasting ? turn >= nth : turn == nth);
 }
 
 static void *counted(void *memory)

@@ -10,6 +10,10 @@ long allocations_live(void);
 long allocations_peak(void);
 /* Fails the `nth` allocation from now, counting from 1. 0 fails none. */
 void allocations_fail(long nth);
+/* The same, and every one after it. */
+void allocations_fail_from(long nth);
+/* How many were asked for since either of those. */
+long allocations_made(void);
 /* Stops that, and says whether it came to pass. */
 bool allocations_recover(void);
 

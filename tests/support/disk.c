@@ -17,6 +17,15 @@ static glob_t matches(const char *pattern)
     return found;
 }
 
+/* Hidden ones too. */
+static glob_t entries_of(const char *directory)
+{
+    glob_t found = {0};
+    const int result = glob(new_text("%s/{*,.[!.]*}", directory), GLOB_BRACE, NULL, &found);
+    assert_that(result == 0 || result == GLOB_NOMATCH);
+    return found;
+}
+
 static int64_t size_of(const char *path)
 {
     struct stat facts;
@@ -100,6 +109,34 @@ const char *names_in(const char *directory)
     return names;
 }
 
+size_t list_tree(const char *path, const char **files, size_t capacity)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return 0;
+    if (!S_ISDIR(facts.st_mode)) {
+        assert_that(capacity > 0);
+        *files = new_text("%s", path);
+        return 1;
+    }
+    glob_t found = entries_of(path);
+    size_t count = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        count += list_tree(found.gl_pathv[i], files + count, capacity - count);
+    globfree(&found);
+    return count;
+}
+
+size_t count_tree(const char *directory)
+{
+    glob_t found = entries_of(directory);
+    size_t count = found.gl_pathc;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        count += count_tree(found.gl_pathv[i]);
+    globfree(&found);
+    return count;
+}
+
 void copy_tree(const char *from, const char *to)
 {
     struct stat facts;
@@ -111,7 +148,7 @@ void copy_tree(const char *from, const char *to)
         assert_that(close(source) == 0 && close(target) == 0);
         return;
     }
-    glob_t found = matches(new_text("%s/*", from));
+    glob_t found = entries_of(from);
     assert_that(mkdir(to, 0777) == 0);
     for (size_t i = 0; i < found.gl_pathc; i++)
         copy_tree(found.gl_pathv[i], new_text("%s%s", to, strrchr(found.gl_pathv[i], '/')));

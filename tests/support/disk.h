@@ -17,6 +17,10 @@ void write_file(const char *path, const char *text);
 void flip_bit(const char *path, int64_t offset);
 /* In byte order, joined by spaces. */
 const char *names_in(const char *directory);
+/* Gives the files at or below the path, hidden ones too, and returns how many they are. */
+size_t list_tree(const char *path, const char **files, size_t capacity);
+/* The files and directories below it, hidden ones too. */
+size_t count_tree(const char *directory);
 void copy_tree(const char *from, const char *to);
 void remove_tree(const char *path);
 

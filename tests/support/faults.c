@@ -3,6 +3,9 @@
 #include "os/clock.h"
 #include "runtime/context.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 enum { MOST_DESCRIPTORS = 1024, NAME_SIZE = 256 };
 
 struct observations observed;
@@ -13,23 +16,52 @@ static char paths[MOST_DESCRIPTORS][NAME_SIZE];
 static atomic_long open_files;
 static atomic_bool holding;
 
-/* 0, or the negative error that this call is to return. */
-static int strike(enum call call, const char *path)
+static bool is_struck(enum call call, const char *path)
 {
+    observed.calls[__builtin_ctz(call)]++;
+    if (fault.spreads && observed.failures > 0)
+        return true;
     if (!(fault.calls & (int)call) || (fault.path && !strstr(path, fault.path)))
-        return 0;
+        return false;
     while (holding)
         clock_sleep(1e-3);
     const long turn = observed.matches++ - fault.after;
-    if (turn < 0 || turn >= fault.times)
-        return 0;
+    if (turn < 0 || turn >= fault.times || (fault.alternates && turn % 2))
+        return false;
     observed.failures++;
-    return -fault.error;
+    if (fault.interlude)
+        fault.interlude(fault.user);
+    return true;
 }
 
-static size_t allowed(size_t size)
+/* 0, or the negative error that this call is to return. */
+static int strike(enum call call, const char *path)
 {
-    return fault.most_bytes && size > fault.most_bytes ? fault.most_bytes : size;
+    return is_struck(call, path) ? -fault.error : 0;
+}
+
+/* The same, and lowers `*size` to what the transfer may move. */
+static int strike_transfer(enum call call, int descriptor, size_t *size)
+{
+    enum { PAGE = 4096 }; /* direct I/O takes only whole ones */
+    const bool struck = is_struck(call, paths[descriptor]);
+    if (struck && fault.shortens)
+        *size = *size >= 2 * PAGE ? *size / (2 * PAGE) * PAGE : (*size + 1) / 2;
+    if (fault.most_bytes && *size > fault.most_bytes)
+        *size = fault.most_bytes;
+    return struck ? -fault.error : 0;
+}
+
+/* The same, for the calls whose failure means that what was written may be gone. Receipts are no
+ * part of a checkpoint. */
+static int strike_finish(enum call call, int descriptor)
+{
+    const int error = strike(call, paths[descriptor]);
+    struct stat facts;
+    observed.losses += error && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY &&
+                       fstat(descriptor, &facts) == 0 && facts.st_size > 0 &&
+                       !strstr(paths[descriptor], "/receipts-");
+    return error;
 }
 
 static int faulty_open(file_system *self, const char *path, enum open_mode mode)
@@ -50,7 +82,7 @@ static int faulty_open(file_system *self, const char *path, enum open_mode mode)
 /* As on Linux, a close that fails has closed the descriptor. */
 static int faulty_close(file_system *self, int descriptor)
 {
-    const int error = strike(CALL_CLOSE, paths[descriptor]);
+    const int error = strike_finish(CALL_CLOSE, descriptor);
     assert_that(real->close(self, descriptor) == 0);
     open_files--;
     return error;
@@ -59,8 +91,8 @@ static int faulty_close(file_system *self, int descriptor)
 static int64_t faulty_read(file_system *self, int descriptor, void *data, size_t size,
                            int64_t offset)
 {
-    const int error = strike(CALL_READ, paths[descriptor]);
-    const int64_t done = error ? error : real->read(self, descriptor, data, allowed(size), offset);
+    const int error = strike_transfer(CALL_READ, descriptor, &size);
+    const int64_t done = error ? error : real->read(self, descriptor, data, size, offset);
     observed.bytes_read += done > 0 ? done : 0;
     return done;
 }
@@ -68,8 +100,8 @@ static int64_t faulty_read(file_system *self, int descriptor, void *data, size_t
 static int64_t faulty_write(file_system *self, int descriptor, const void *data, size_t size,
                             int64_t offset)
 {
-    const int error = strike(CALL_WRITE, paths[descriptor]);
-    const int64_t done = error ? error : real->write(self, descriptor, data, allowed(size), offset);
+    const int error = strike_transfer(CALL_WRITE, descriptor, &size);
+    const int64_t done = error ? error : real->write(self, descriptor, data, size, offset);
     observed.bytes_written += done > 0 ? done : 0;
     return done;
 }
@@ -78,7 +110,7 @@ static int faulty_sync(file_system *self, int descriptor)
 {
     (void)self;
     observed.syncs++;
-    return strike(CALL_SYNC, paths[descriptor]);
+    return strike_finish(CALL_SYNC, descriptor);
 }
 
 static int faulty_stat(file_system *self, const char *path, struct file_facts *facts)
@@ -116,7 +148,9 @@ static int faulty_rename(file_system *self, const char *from, const char *to)
     const int error = strike(CALL_RENAME, from);
     const int result = error && !fault.performed ? error : real->rename(self, from, to);
     observed.renames += result == 0;
-    observed.commits += result == 0 && strchr(to, '/') && !strcmp(strrchr(to, '/'), "/manifest");
+    const char *name = strrchr(to, '/');
+    observed.commits +=
+        result == 0 && name && (!strcmp(name, "/manifest") || !strcmp(name, "/.metadata"));
     return error ? error : result;
 }
 
@@ -124,6 +158,12 @@ static int faulty_unlink(file_system *self, const char *path)
 {
     const int error = strike(CALL_REMOVE, path);
     return error ? error : real->unlink(self, path);
+}
+
+static int faulty_permit(file_system *self, const char *path, unsigned permissions)
+{
+    const int error = strike(CALL_STAT, path);
+    return error ? error : real->permit(self, path, permissions);
 }
 
 static void faulty_advise(file_system *self, int descriptor, enum advice advice, int64_t offset,
@@ -189,6 +229,7 @@ void faults_install(cairn_context *target)
     table.list = faulty_list;
     table.rename = faulty_rename;
     table.unlink = faulty_unlink;
+    table.permit = faulty_permit;
     table.advise = faulty_advise;
     table.open_queue = faulty_open_queue;
     table.pause = faulty_pause;
@@ -216,6 +257,14 @@ void faults_clear(void)
 void faults_let_go(void)
 {
     holding = false;
+}
+
+long faults_count(int calls)
+{
+    long count = 0;
+    for (int kind = 0; kind < CALL_KINDS; kind++)
+        count += calls & 1 << kind ? observed.calls[kind] : 0;
+    return count;
 }
 
 long faults_open_files(void)

@@ -15,7 +15,7 @@ enum call {
     CALL_READ = 1 << 3,
     CALL_WRITE = 1 << 4,
     CALL_SYNC = 1 << 5,
-    CALL_STAT = 1 << 6,
+    CALL_STAT = 1 << 6, /* and the setting of permissions */
     CALL_MAKE_DIRECTORY = 1 << 7,
     CALL_REMOVE = 1 << 8,
     CALL_LIST = 1 << 9,
@@ -23,7 +23,7 @@ enum call {
     CALL_ANY = (1 << 11) - 1
 };
 
-enum { ALWAYS = 1 << 30 };
+enum { CALL_KINDS = 11, ALWAYS = 1 << 30 };
 
 struct fault {
     int calls;        /* a set of enum call */
@@ -37,6 +37,13 @@ struct fault {
     bool no_queue;     /* io_uring is refused */
     bool no_advice;    /* and so are fallocate and its kind */
     size_t most_bytes; /* that a read or a write moves; 0 for no limit */
+
+    bool shortens;   /* with no error: a read or a write moves about half of its bytes */
+    bool alternates; /* only every second call of the `times` is struck */
+    bool spreads;    /* after the first, every call of any kind fails too */
+    /* With no error: what another job does just before the call. */
+    void (*interlude)(void *user);
+    void *user;
 };
 
 /* Since the last call of faults_set. */
@@ -47,8 +54,10 @@ struct observations {
     atomic_long bytes_written;
     atomic_long syncs;
     atomic_long renames;
-    atomic_long commits; /* renames to a manifest */
-    double paused;       /* seconds */
+    atomic_long commits; /* renames to a manifest, native or DCP's */
+    atomic_long losses;  /* failed syncs and closes of a checkpoint's written files */
+    atomic_long calls[CALL_KINDS];
+    double paused; /* seconds */
 };
 
 extern struct observations observed;
@@ -59,6 +68,8 @@ void faults_set(struct fault next);
 void faults_set_on(int victim, struct fault next);
 void faults_clear(void);
 void faults_let_go(void);
+/* How many of these calls were observed, whether they were struck or not. */
+long faults_count(int calls);
 /* Descriptors that were opened through the table and not closed. */
 long faults_open_files(void);
 
