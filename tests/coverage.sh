@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the tests, lists the lines of lib/ that they reach, and fails below 90%.
+# Runs the tests, lists the lines of C in lib/ that they reach, and fails below 90%.
 set -euo pipefail
 # shellcheck source=cmake/environment.sh
 source "$(dirname "$0")/../cmake/environment.sh"
@@ -8,7 +8,7 @@ require_core libcmocka-dev libsodium-dev python3 procps g++ gfortran gcovr
 directory=$root/build/coverage
 count="-Og --coverage -fprofile-update=atomic"
 build "$directory" -DBUILD_TESTING=ON -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_C_FLAGS=$count" \
-    -DCMAKE_EXE_LINKER_FLAGS=--coverage
+    -DCMAKE_{EXE,SHARED}_LINKER_FLAGS=--coverage
 cd "$directory"
 find . -name '*.gcda' -delete
 ctest --output-on-failure -j "$(nproc)" -E examples/install # it builds the project once more

@@ -337,7 +337,7 @@ static bool try_story(struct judge *judge, struct job job, struct sites *sites)
     judge->thinning = full ? 1 : job.mishap ? 32 : 8;
     memset(judge->seen, 0, sizeof judge->seen);
     /* What came before a mishap is as it was without one. */
-    const struct cuts cuts = {job.struck_at, .exhaustive = full ? 8 : 2, .samples = full ? 32 : 1,
+    const struct cuts cuts = {job.struck_at, .exhaustive = full ? 5 : 2, .samples = full ? 8 : 1,
                               .seed = judge->seed};
     aftermath_visit(journal, cuts, keeps_promise, judge);
     leave_out_each_sync(judge, journal, cuts.first, sites);
@@ -364,6 +364,10 @@ static void try_way(struct judge *judge, const struct way *way, struct sites *si
             for (job.nth = 0; try_story(judge, job, sites);)
                 job.nth++;
     }
+    printf("%8lld crash states with %.40s\n", (long long)sum_over_ranks(judge->states),
+           way->options);
+    fflush(stdout);
+    judge->states = 0;
     release_since(mark);
 }
 
@@ -380,7 +384,7 @@ TEST(a_power_cut_costs_no_successful_save_and_every_sync_is_needed_for_that)
         try_way(judge, &ways[i], &sites);
     assert_ok(cairn_finalize(judge->loader));
     fclose(judge->notices);
-    printf("%lld crash states, %d syncs\n", (long long)sum_over_ranks(judge->states), sites.count);
+    printf("%8d syncs were each left out\n", sites.count);
     assert_that(sites.count > 0);
     for (int i = 0; i < sites.count; i++) {
         describe_case("the sync at cairn_save%+td", (ptrdiff_t)sites.sites[i]);

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Runs in full what docs/reliability.md counts, of which tests/run.sh runs samples. That takes hours.
+#
+#     tests/reliability.sh [PART...]    all of the parts below, by default
+set -euo pipefail
+# shellcheck source=cmake/environment.sh
+source "$(dirname "$0")/../cmake/environment.sh"
+
+parts=(failures power fuzz threads coverage soak)
+
+# in_full RANKS PROGRAM
+in_full() {
+    require_core libcmocka-dev
+    build "$root/build/release" -DBUILD_TESTING=ON
+    cd "$root/build/release/tests"
+    TEST_FULL=1 TEST_TIMEOUT=14400 "$root/tests/support/launch.sh" mpirun -n "$1" "./$2"
+}
+
+run_part() (
+    case $1 in
+    failures) in_full 3 runtime_sweep_test ;;
+    power) in_full 2 crash/crash_power_test ;;
+    fuzz) "$root/tests/fuzz/run.sh" ;;
+    *) "$root/tests/$1.sh" ;;
+    esac
+)
+
+for part in "$@"; do
+    if [[ " ${parts[*]} " != *" $part "* ]]; then
+        echo "There is no part \"$part\"; choose from: ${parts[*]}" >&2
+        exit 2
+    fi
+done
+for part in "${@:-${parts[@]}}"; do
+    echo "== $part"
+    run_part "$part"
+done
