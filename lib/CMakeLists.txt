@@ -35,7 +35,7 @@ target_include_directories(cairn_objects PUBLIC . include)
 target_compile_definitions(cairn_objects PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
                            PRIVATE CAIRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cairn_objects PUBLIC
-  MPI::MPI_C Threads::Threads PkgConfig::ZSTD PkgConfig::HWLOC PkgConfig::XXHASH m)
+  MPI::MPI_C Threads::Threads PkgConfig::ZSTD PkgConfig::HWLOC PkgConfig::XXHASH m rt)
 
 if(CAIRN_WITH_LIBURING AND URING_FOUND)
   target_compile_definitions(cairn_objects PUBLIC CAIRN_HAVE_LIBURING)

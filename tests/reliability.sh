@@ -6,7 +6,7 @@ set -euo pipefail
 # shellcheck source=cmake/environment.sh
 source "$(dirname "$0")/../cmake/environment.sh"
 
-parts=(failures power fuzz threads coverage soak)
+parts=(failures races power fuzz threads coverage soak)
 
 # in_full RANKS PROGRAM
 in_full() {
@@ -19,6 +19,7 @@ in_full() {
 run_part() (
     case $1 in
     failures) in_full 3 runtime_sweep_test ;;
+    races) in_full 3 runtime_races_test ;;
     power) in_full 2 crash/crash_power_test ;;
     fuzz) "$root/tests/fuzz/run.sh" ;;
     *) "$root/tests/$1.sh" ;;

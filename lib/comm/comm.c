@@ -1,6 +1,8 @@
 /* Communicators, and what the ranks of one node do together. */
 #include "comm/transport.h"
 
+#include "os/random.h"
+
 void comm_open_serial(struct comm *comm)
 {
     const struct group alone = {MPI_COMM_NULL, 0, 1};
@@ -9,7 +11,6 @@ void comm_open_serial(struct comm *comm)
         .node = alone,
         .team = alone,
         .node_count = 1,
-        .window = MPI_WIN_NULL,
         .finalize_key = MPI_KEYVAL_INVALID,
         .message_limit = (size_t)1 << 30,
         .fan_in = 64,
@@ -115,18 +116,15 @@ cairn_status comm_close(struct comm *comm)
 {
     struct group *groups[] = {&comm->team, &comm->node, &comm->all};
     cairn_status status = comm->uses_mpi ? check_running() : CAIRN_OK;
-    if (status)
-        return status;
-    if (comm->finalize_key != MPI_KEYVAL_INVALID) {
+    if (!status && comm->finalize_key != MPI_KEYVAL_INVALID) {
         MPI_Comm_delete_attr(MPI_COMM_SELF, comm->finalize_key);
         MPI_Comm_free_keyval(&comm->finalize_key);
     }
-    if (comm->node_memory) /* freeing is collective, and else some ranks may have no window */
-        MPI_Win_free(&comm->window);
-    for (int i = 0; i < 3; i++)
+    pages_free(&comm->node_memory); /* the farewell has run, and ended all use of it */
+    for (int i = 0; !status && i < 3; i++)
         if (groups[i]->handle != MPI_COMM_NULL)
             MPI_Comm_free(&groups[i]->handle);
-    return CAIRN_OK;
+    return status;
 }
 
 cairn_status comm_node_gather(struct comm *comm, cairn_status status, const void *own, size_t size,
@@ -151,24 +149,22 @@ cairn_status comm_node_broadcast(struct comm *comm, cairn_status status, void *d
     return transport_check(MPI_Bcast(data, (int)size, MPI_BYTE, 0, comm->node.handle), "MPI_Bcast");
 }
 
+/* Not MPI_Win_allocate_shared: where that fails on one rank, the others stay in it for good. */
 cairn_status comm_node_share(struct comm *comm, cairn_status status, size_t size)
 {
-    MPI_Aint found_size;
-    int unit;
-    void *memory = NULL;
-    if (comm->all.size == 1 || comm->window_tried)
+    const bool leads = comm->node.rank == 0;
+    if (comm->all.size == 1 || comm->sharing_tried)
         return status;
-    status = comm_agree(comm, status);
-    if (status)
-        return status;
-    comm->window_tried = true;
-    if (MPI_Win_allocate_shared(comm->node.rank == 0 ? (MPI_Aint)size : 0, 1, MPI_INFO_NULL,
-                                comm->node.handle, &memory, &comm->window) != MPI_SUCCESS)
-        comm->window = MPI_WIN_NULL;
-    bool failed = comm->window == MPI_WIN_NULL ||
-                  MPI_Win_set_errhandler(comm->window, MPI_ERRORS_RETURN) != MPI_SUCCESS ||
-                  MPI_Win_shared_query(comm->window, 0, &found_size, &unit, &memory) != MPI_SUCCESS;
-    status = comm_agree_any(comm, CAIRN_OK, &failed);
-    comm->node_memory = failed ? NULL : memory;
+    uint64_t id = random_identifier();
+    bool failed = leads && !pages_share(&comm->node_memory, id, size, true);
+    status = comm_node_broadcast(comm, status, &id, sizeof id);
+    if (!status && !leads)
+        failed = !pages_share(&comm->node_memory, id, size, false);
+    status = comm_agree_any(comm, status, &failed);
+    if (leads)
+        pages_unname(id);
+    if (status || failed)
+        pages_free(&comm->node_memory);
+    comm->sharing_tried = !status;
     return status;
 }

@@ -8,6 +8,7 @@
 #define CAIRN_COMM_COMM_H
 
 #include "base/buffer.h"
+#include "os/pages.h"
 
 #include <stdint.h>
 
@@ -27,9 +28,8 @@ struct comm {
     struct group node;
     struct group team;
     int node_count;
-    MPI_Win window;
-    bool window_tried;
-    void *node_memory;
+    bool sharing_tried;
+    struct pages node_memory;
 
     size_t message_limit; /* MPI counts in int, so anything larger travels in pieces */
     int fan_in;           /* of the tree */
@@ -124,8 +124,8 @@ cairn_status comm_swap_far(struct comm *comm, struct comm_transfer send,
 cairn_status comm_node_gather(struct comm *comm, cairn_status status, const void *own, size_t size,
                               void *all);
 cairn_status comm_node_broadcast(struct comm *comm, cairn_status status, void *data, size_t size);
-/* Sets `node_memory` to `size` bytes that the ranks of the node share, unless it is set. Where MPI
- * cannot, it stays NULL on all ranks. */
+/* Sets `node_memory` to `size` bytes that the ranks of the node share, unless it is set. Where any
+ * rank cannot, it stays empty on all ranks. */
 cairn_status comm_node_share(struct comm *comm, cairn_status status, size_t size);
 
 #endif

@@ -19,10 +19,9 @@ static cairn_status check_regular(struct file *file)
     return CAIRN_OK;
 }
 
-cairn_status file_open(struct file *file, file_system *system, const char *path,
-                       enum open_mode mode)
+static cairn_status take(struct file *file, file_system *system, const char *path,
+                         enum open_mode mode, int descriptor)
 {
-    int descriptor = file_system_open(system, path, mode);
     *file = (struct file){0};
     if (descriptor < 0) {
         cairn_status status =
@@ -35,6 +34,23 @@ cairn_status file_open(struct file *file, file_system *system, const char *path,
     if (status)
         file_close(file);
     return status;
+}
+
+cairn_status file_open(struct file *file, file_system *system, const char *path,
+                       enum open_mode mode)
+{
+    return take(file, system, path, mode, file_system_open(system, path, mode));
+}
+
+cairn_status file_open_expected(struct file *file, file_system *system, const char *path)
+{
+    int descriptor = file_system_open(system, path, OPEN_READ);
+    if (descriptor == -ENOENT || descriptor == -ESTALE) {
+        directory_refresh(system, path);
+        descriptor = file_system_open(system, path, OPEN_READ);
+    }
+    const cairn_status status = take(file, system, path, OPEN_READ, descriptor);
+    return descriptor == -ESTALE ? CAIRN_ERR_IO : status;
 }
 
 cairn_status file_open_patiently(struct file *file, file_system *system, const char *path,

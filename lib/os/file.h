@@ -17,7 +17,10 @@ struct file {
  * to be read is no regular file. */
 cairn_status file_open(struct file *file, file_system *system, const char *path,
                        enum open_mode mode);
-/* The same, for a file or directory that another node has just made. */
+/* The same, to read a file whose absence would be damage. An NFS client's memory is not believed,
+ * and a stale handle, which says nothing about the file, is CAIRN_ERR_IO. */
+cairn_status file_open_expected(struct file *file, file_system *system, const char *path);
+/* As file_open, for a file or directory that another node has just made. */
 cairn_status file_open_patiently(struct file *file, file_system *system, const char *path,
                                  enum open_mode mode);
 /* Adds a second descriptor, which bypasses the page cache, if the file system allows it. */

@@ -2,6 +2,9 @@
 
 #include "base/checked.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,6 +26,38 @@ cairn_status pages_reserve(struct pages *pages, size_t size)
         (void)madvise(pages->data, size, MADV_HUGEPAGE);
     }
     return CAIRN_OK;
+}
+
+struct shared_name {
+    char text[32];
+};
+
+static struct shared_name name_of(uint64_t id)
+{
+    struct shared_name name;
+    snprintf(name.text, sizeof name.text, "/cairn-%016" PRIx64, id);
+    return name;
+}
+
+bool pages_share(struct pages *pages, uint64_t id, size_t size, bool create)
+{
+    const int descriptor =
+        shm_open(name_of(id).text, O_RDWR | (create ? O_CREAT | O_EXCL : 0), 0600);
+    if (descriptor < 0)
+        return false;
+    /* A page that a full /dev/shm has no room for would be a SIGBUS when it is first touched. */
+    void *mapping = posix_fallocate(descriptor, 0, (off_t)size) == 0
+                        ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
+                        : MAP_FAILED;
+    close(descriptor);
+    if (mapping != MAP_FAILED)
+        *pages = (struct pages){mapping, size, mapping, size};
+    return mapping != MAP_FAILED;
+}
+
+void pages_unname(uint64_t id)
+{
+    (void)shm_unlink(name_of(id).text);
 }
 
 void pages_free(struct pages *pages)

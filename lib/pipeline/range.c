@@ -75,7 +75,7 @@ cairn_status source_spool(struct source *source, const char *path)
     cairn_status status = file_open(&spool.file, sources->files, path, OPEN_CREATE);
     if (status)
         return status == CAIRN_ERR_NOT_FOUND ? CAIRN_ERR_IO : status;
-    status = file_open(kept, sources->files, path, OPEN_READ);
+    status = file_open_expected(kept, sources->files, path);
     (void)sources->files->unlink(sources->files, path);
     kept->path = source->file.path;
     kept->size = source->size;

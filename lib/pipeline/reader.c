@@ -72,7 +72,7 @@ static cairn_status open_source(const struct reader *reader, struct stream *stre
     struct file *file = &stream->file;
     file_close(file);
     stream->source = NULL;
-    cairn_status status = file_open(file, files, first->chunk->file->path, OPEN_READ);
+    cairn_status status = file_open_expected(file, files, first->chunk->file->path);
     if (status)
         return status == CAIRN_ERR_NOT_FOUND ? CAIRN_ERR_CORRUPT : status;
     stream->source = first->chunk->file;

@@ -63,7 +63,7 @@ static cairn_status open_file(struct source *source, struct file **file)
     if ((*file)->system && (*file)->path == source->file.path)
         return CAIRN_OK;
     file_close(*file);
-    cairn_status status = file_open(*file, source->sources->files, source->file.path, OPEN_READ);
+    cairn_status status = file_open_expected(*file, source->sources->files, source->file.path);
     if (status)
         return status == CAIRN_ERR_NOT_FOUND
                    ? error_set(CAIRN_ERR_CORRUPT, "%s is missing", source->file.path)

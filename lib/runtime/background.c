@@ -23,7 +23,7 @@ struct background {
 /* Seconds for which rank 0 of an orphaned save waits for the others, beyond twice its own time. */
 #define PATIENCE 20.0
 
-/* MPI_Finalize takes away the memory that ranks share, and the program is about to end. */
+/* At MPI_Finalize, the program is about to end. */
 static void see_it_through(void *argument)
 {
     struct background *background = argument;

@@ -113,7 +113,7 @@ static cairn_status choose_file(struct save_job *job, cairn_status status)
 
     enum { CACHE_LINE = 64 };
     status = comm_node_share(comm, status, (size_t)node->size * CACHE_LINE);
-    if (status || !comm->node_memory)
+    if (status || !comm->node_memory.data)
         return status;
     const int64_t files = smaller(
         node->size, wish == FILES_AUTO ? divide_up(AUTOMATIC_FILES, comm->node_count) : wish);
@@ -121,7 +121,7 @@ static cairn_status choose_file(struct save_job *job, cairn_status status)
     const int64_t first = divide_up(file * node->size, files);
     job->save.file_number = job->context->node_ranks[first];
     job->save.file_sharers = (int)(divide_up((file + 1) * node->size, files) - first);
-    job->save.marks = (struct file_marks *)((char *)comm->node_memory + first * CACHE_LINE);
+    job->save.marks = (struct file_marks *)(comm->node_memory.data + first * CACHE_LINE);
     if (node->rank == first)
         *job->save.marks = (struct file_marks){0};
     return CAIRN_OK;

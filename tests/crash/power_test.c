@@ -10,6 +10,13 @@
 
 enum { BROKEN = -1, MOST_SITES = 64, MOST_STATES = 1 << 17 };
 
+/* The calls in the library's source that sync, each of which some story has to reach. */
+#ifdef CAIRN_HAVE_PYTORCH
+enum { SYNCS = 16 };
+#else
+enum { SYNCS = 11 };
+#endif
+
 struct way {
     const char *options;
     bool quick;   /* enough of a case of its own to meet a death in a quick run */
@@ -385,7 +392,7 @@ TEST(a_power_cut_costs_no_successful_save_and_every_sync_is_needed_for_that)
     assert_ok(cairn_finalize(judge->loader));
     fclose(judge->notices);
     printf("%8d syncs were each left out\n", sites.count);
-    assert_that(sites.count > 0);
+    assert_that(sites.count >= SYNCS);
     for (int i = 0; i < sites.count; i++) {
         describe_case("the sync at cairn_save%+td", (ptrdiff_t)sites.sites[i]);
         assert_that(sites.missed[i]);

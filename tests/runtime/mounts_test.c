@@ -118,12 +118,25 @@ TEST(a_read_only_mount_is_read_and_refuses_a_save)
     }
 }
 
+TEST(ranks_that_cannot_share_memory_write_a_file_each)
+{
+    struct scene *scene = scene_of(share(whole("u", CAIRN_F64, 40, 30), 0, ranks, rank));
+    meet();
+    assert_that(rank > 0 || mount("tmpfs", "/dev/shm", "tmpfs", MS_RDONLY, NULL) == 0);
+    meet();
+    assert_ok(scene_save(context, scene, "c", "files=node"));
+    assert_that(rank > 0 || umount("/dev/shm") == 0);
+    assert_int_equal(count_files("c/data-*"), ranks);
+    assert_loads(context, scene, "c", NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RANK_TEST(a_full_disk_fails_the_save_and_keeps_the_old_checkpoint),
         RANK_TEST(so_does_a_disk_with_no_inodes_left),
         RANK_TEST(a_read_only_mount_is_read_and_refuses_a_save),
+        RANK_TEST(ranks_that_cannot_share_memory_write_a_file_each),
     };
     if (!getenv("TEST_OWN_MOUNTS")) {
         fputs("This mounts file systems, so run it through mounts_test.sh.\n", stderr);

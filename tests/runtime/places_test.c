@@ -119,8 +119,8 @@ static void check_linked_checkpoint(const struct form *form)
     }
     assert_ok(form_save(context, form, "home/c", 2));
     assert_holds(context, form, "home/c", 2);
-    /* A rename may replace the link itself, and then what that led to stays as it was. */
-    assert_that(is_link("home/c") || form->traits & ONE_FILE);
+    /* A single file replaces the link itself, and what that led to stays as it was. */
+    assert_that(is_link("home/c") == !(form->traits & ONE_FILE));
     const int stored = is_link("home/c") ? 2 : 1;
     assert_holds(context, form, "store/c", stored);
 }

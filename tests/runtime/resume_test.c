@@ -96,6 +96,10 @@ TEST(only_damage_is_a_reason_to_go_back)
     faults_install(context);
     faults_set_on(1, (struct fault){CALL_READ, "step-2", EIO, .times = ALWAYS});
     assert_status(try_resume(NULL), CAIRN_ERR_IO);
+    faults_set_on(1, (struct fault){CALL_OPEN, "step-2/data", ESTALE, .times = ALWAYS});
+    assert_status(try_resume(NULL), CAIRN_ERR_IO);
+    faults_set_on(1, (struct fault){CALL_OPEN, "step-2/data", ENOENT, .times = 1});
+    assert_int_equal(resume_step(new_series(NULL)), 2);
     faults_set((struct fault){CALL_OPEN, "step-2/manifest", ENOENT, .times = ALWAYS});
     assert_status(try_resume(NULL), CAIRN_ERR_IO);
     faults_clear();

@@ -153,6 +153,11 @@ cairn_status commit_prepare(struct commit *commit)
     commit->replacing = names_have(commit->naming, &names, NAME_MANIFEST);
     if (!status && !commit->replacing && commit->sync)
         status = directory_sync(files, commit->directory); /* no data file may outlive the draft */
+    /* Of two jobs that may not overwrite, the later must see the other's draft, and end it. */
+    if (!status && !commit->overwrite) {
+        buffer_clear(&names);
+        status = list(commit, &names);
+    }
     if (!status)
         sweep(commit, &names, true);
     buffer_free(&names);

@@ -66,6 +66,11 @@ static cairn_status check_replaceable(const struct draft *draft)
     if (facts.type != (draft->is_directory ? FILE_DIRECTORY : FILE_REGULAR))
         return error_set(CAIRN_ERR_EXISTS, "%s is not a %s, which this save would make", save->path,
                          draft->is_directory ? "directory" : "regular file");
+    if (draft->is_directory && facts.is_link)
+        return error_set(
+            CAIRN_ERR_EXISTS,
+            "%s is a link, which a directory of shards cannot replace; name where it leads",
+            save->path);
     return draft->is_directory ? check_directory(save) : facts.size ? check_file(save) : CAIRN_OK;
 }
 
@@ -89,7 +94,7 @@ static void sweep(const struct draft *draft, const char *parent)
     uint64_t id;
     (void)files->list(files, parent, &names);
     for (const char *name = NULL; (name = names_next(&names, name)) != NULL;) {
-        if (!name_ends(name_after_id(name, prefix.text, &id), ".tmp"))
+        if (!name_ends(name_after_id(name, prefix.text, &id), ".tmp") || id == draft->save->id)
             continue;
         const struct path taken =
             name_draft(&(struct naming){.draft = prefix.text}, parent, hash_mix(id));
@@ -121,6 +126,9 @@ cairn_status draft_prepare(struct draft *draft, struct file *file)
     const int result = draft->is_directory ? files->make_directory(files, draft->path.text) : 0;
     if (result < 0)
         return error_system(-result, "making the directory %s", draft->path.text);
+    /* Of two jobs that may not overwrite, the later must see the other's draft, and end it. */
+    if (!status && !save->options->overwrite)
+        sweep(draft, parent.text);
     /* What was private stays so. Some file systems have no permissions to set. */
     if (!status && replacing)
         (void)files->permit(files, draft->path.text,

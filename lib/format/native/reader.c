@@ -86,7 +86,7 @@ static cairn_status read_table_bytes(const struct native_reader *reader, const s
                                      const char *path, struct buffer *bytes)
 {
     struct file file;
-    cairn_status status = file_open(&file, reader->manifest.files, path, OPEN_READ);
+    cairn_status status = file_open_expected(&file, reader->manifest.files, path);
     if (status)
         return status == CAIRN_ERR_NOT_FOUND ? error_set(CAIRN_ERR_CORRUPT, "%s is missing", path)
                                              : status;
@@ -167,7 +167,7 @@ static cairn_status check_padding(const struct manifest *manifest, const struct 
     const struct path path = name_data(manifest->directory, manifest->header.id, part->file);
     char padding[BLOCK_MAX_PADDING];
     struct file file;
-    cairn_status status = file_open(&file, manifest->files, path.text, OPEN_READ);
+    cairn_status status = file_open_expected(&file, manifest->files, path.text);
     if (!status)
         status =
             file_read(&file, padding, (size_t)part->padding, part->table_offset + part->table_size);
