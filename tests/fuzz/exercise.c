@@ -1,6 +1,7 @@
 #include "exercise.h"
 
 #include "cairn_program.h"
+#include "format/format.h"
 #include "fuzz.h"
 #include "memory_files.h"
 #include "runtime/context.h"
@@ -149,6 +150,7 @@ bool exercise(cairn_checkpoint *checkpoint)
 bool exercise_files(void)
 {
     cairn_checkpoint *checkpoint;
+    not_our_fault(format_examine(&memory_files, CHECKPOINT, true, &(struct format_findings){0}));
     const bool is_sound =
         !not_our_fault(cairn_open(exercise_context(), CHECKPOINT, NULL, &checkpoint)) &&
         exercise(checkpoint);

@@ -19,7 +19,7 @@ cairn_status not_our_fault(cairn_status status);
 bool exercise(cairn_checkpoint *checkpoint);
 /* The copy alone: to a stream, which has to be sound if it was written. */
 void exercise_copy(cairn_checkpoint *checkpoint);
-/* Opens CHECKPOINT, exercises it, and clears the files. */
+/* Examines CHECKPOINT as a series would, exercises it, and clears the files. */
 bool exercise_files(void);
 
 /* `source` is a cursor. Its reads are short, as a pipe's are. */

@@ -96,11 +96,9 @@ bool fuzz_manifest(struct span input)
 {
     struct buffer *file = memory_files_add(CHECKPOINT "/manifest", input);
     struct manifest_header header;
-    struct format_findings findings;
     if (input.size >= sizeof header) {
         seal(file->data, file->size, &header);
         add_data_files(header.id);
     }
-    not_our_fault(format_examine(&memory_files, CHECKPOINT, true, &findings));
     return exercise_files();
 }
