@@ -87,20 +87,10 @@ static cairn_status fill_from_file(struct source *source, struct source_window *
                                                : error_memory();
 }
 
-/* Of its own encoded bytes, and of those of each source that they lie in. */
-static int64_t least_encoded_size(const struct source *source)
-{
-    int64_t size = INT64_MAX;
-    for (; source->encoded.source; source = source->encoded.source)
-        size = smaller(size, source->encoded.size);
-    return size;
-}
-
 static cairn_status inflate(struct source *source, struct source_window *window)
 {
     struct buffer stored = {0};
-    /* No byte of deflate gives more than 1,032, and a record inside another gains no more. */
-    if (source->size > SOURCE_MAX_INFLATED || source->size / 1032 > least_encoded_size(source))
+    if (source->size > SOURCE_MAX_INFLATED)
         return error_set(CAIRN_ERR_LIMIT,
                          "%s has a deflated record of %" PRId64 " bytes, which is too large",
                          source->file.path, source->size);

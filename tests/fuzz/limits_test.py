@@ -140,6 +140,14 @@ class Limits(CommandTest):
                 stream = claiming_stream({"u": value}, size)
                 self.assert_refused([*TO_STREAM, "-", "copy"], text, stream)
 
+    def test_a_deflated_record_needs_the_bytes_for_its_size(self):
+        state = {"u": (forge.tensor((4,), (1,)),)}
+        data = bytearray(forge.archive(state, CELLS, compression=zipfile.ZIP_DEFLATED))
+        size = data.rindex(b"archive/data/0") - 22  # in the zip's directory
+        data[size : size + 4] = (1 << 30).to_bytes(4, "little")
+        Path("claim.pt").write_bytes(data)
+        self.assert_refused([*TO_STREAM, "claim.pt", "copy"], "too large")
+
     def test_deflating_twice_gains_nothing(self):
         nothings = forge.Code(b"N" * (16 << 20))
         weights = forge.archive(nothings, compression=zipfile.ZIP_DEFLATED)

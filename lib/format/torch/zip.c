@@ -164,6 +164,15 @@ struct zip_record *zip_find(const struct zip *zip, const char *start, struct spa
     return find(zip, (struct span){name, first.size + end.size});
 }
 
+/* No byte of deflate gives more than 1,032, and a record that lies in another may gain no more. */
+static bool can_inflate_to(struct range stored, int64_t size)
+{
+    for (; stored.source; stored = stored.source->encoded)
+        if (size / 1032 > stored.size)
+            return false;
+    return true;
+}
+
 cairn_status zip_locate(const struct zip *zip, struct zip_record *record)
 {
     struct cursor cursor;
@@ -185,6 +194,8 @@ cairn_status zip_locate(const struct zip *zip, struct zip_record *record)
         (record->method == ZIP_STORED && record->stored_size != record->data.size))
         return damaged(zip, "has a record of the wrong size");
     const struct range stored = range_part(zip->range, start, record->stored_size);
+    if (record->method == ZIP_DEFLATED && !can_inflate_to(stored, record->data.size))
+        return damaged(zip, "has a record that is too large for its deflated bytes");
     if (record->method == ZIP_STORED)
         record->data = stored;
     else
