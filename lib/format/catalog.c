@@ -39,7 +39,7 @@ cairn_status catalog_begin(struct catalog *catalog, file_system *files, const ch
     struct file_facts facts = {0};
     catalog->sources.files = files;
     text_append(catalog->root.text, PATH_SIZE, "%s", root);
-    text_append(catalog->main.text, PATH_SIZE, "%s%s%s", root, main ? "/" : "", main ? main : "");
+    catalog->main = main ? path_join(root, main) : catalog->root;
     const int result = files->stat(files, catalog->main.text, &facts);
     catalog->stamp = facts.stamp;
     catalog->time = facts.time;

@@ -7,6 +7,7 @@ from format import reader
 
 TENSOR, STRING, OBJECT = 1, 3, 5
 UINT8 = 6
+HEADER_SIZE = 72
 
 
 def varints(*numbers):
@@ -20,7 +21,7 @@ def varints(*numbers):
 
 
 def checksum(data):
-    return struct.pack("<Q", reader.xxhash.XXH3_64bits(data, len(data)))
+    return struct.pack("<Q", reader.checksum_of(data))
 
 
 def place(page):
@@ -28,7 +29,7 @@ def place(page):
 
 
 def sealed(directory, pages=b"", ranks=1, directory_size=None):
-    size = reader.HEADER.size + len(directory) + len(pages)
+    size = HEADER_SIZE + len(directory) + len(pages)
     fields = 1, ranks, 1, 0, 0, size, directory_size or len(directory)
     header = b"\x89CAIRN\r\n" + struct.pack("<II5Q", *fields) + checksum(directory)
     return header + checksum(header) + directory + pages
@@ -40,8 +41,8 @@ def manifest(shape, boxes, keys=(b"u",), kind=TENSOR, flags=0, part=b"\0"):
     cells = [sum(math.prod(box[ndim:]) for box in boxes)] if flags & reader.SPARSE else []
     directory = varints(0, 0, 0, 1, ndim, *shape, flags, *cells, len(boxes))
     pages = b""
-    for first in range(0, len(boxes), reader.PAGE):
-        some = boxes[first : first + reader.PAGE]
+    for first in range(0, len(boxes), reader.PAGE_RECORDS):
+        some = boxes[first : first + reader.PAGE_RECORDS]
         starts = [min(box[axis] for box in some) for axis in range(ndim)]
         ends = [max(box[axis] + box[ndim + axis] for box in some) for axis in range(ndim)]
         page = b"".join(varints(*box, 0, 0) for box in some)

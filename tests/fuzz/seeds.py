@@ -27,11 +27,11 @@ PLAIN = [None, True, -1, 2**70, 0.5, "é", b"\xff", (1, [2]), {3: {"a.b": ()}}, 
 STATE = {"u": forge.tensor((2, 2), (1, 2)), "all": [VECTOR, 1], "object": (VECTOR, "x"), "n": 7}
 
 
-class Golden(reader.Checkpoint):
-    def _table(self, table, data, rank):
-        if rank == 0:
-            self.first_table = table.data
-        super()._table(table, data, rank)
+def first_table(path):
+    checkpoint = reader.Checkpoint(path)
+    part = checkpoint.parts[0]
+    data = (path / f"data-{checkpoint.id:016x}-{part.file}").read_bytes()
+    return data[part.offset : part.offset + part.size]
 
 
 def members(files):
@@ -61,16 +61,16 @@ def manifest():
 
 def table():
     for number, path in enumerate(GOLDEN):
-        yield bytes([number]) + Golden(path).first_table
+        yield bytes([number]) + first_table(path)
 
 
 def codec():
     for path, flags in (GOLDEN[0], 3), (GOLDEN[2], 1), (GOLDEN[3], 2):
-        checkpoint = Golden(path)
+        checkpoint = reader.Checkpoint(path)
         for (_, fqn, _), blocks in checkpoint.blocks.items():
             element = reader.ELEMENT_SIZES[checkpoint.entries[fqn].dtype]
-            cells, stored = blocks[0]
-            yield struct.pack("<BBH", flags, 0, len(cells) * element - 1) + stored
+            size = blocks[0].box.volume * element
+            yield struct.pack("<BBH", flags, 0, size - 1) + blocks[0].stored
     for fqn, entry in checkpoint.entries.items():
         width = min(3, reader.ELEMENT_SIZES[entry.dtype].bit_length() - 1)
         row = max(1, (entry.chunk_list.shape or (1,))[-1])
@@ -143,7 +143,7 @@ def schema():
 
 
 def key():
-    yield from (entry.key.encode() for entry in Golden(GOLDEN[1]).entries.values())
+    yield from (entry.key.encode() for entry in reader.Checkpoint(GOLDEN[1]).entries.values())
     yield from (b"[]/[][007]", b"a/" * 63 + b"a", b"\\a" * 2048)
 
 
