@@ -24,6 +24,7 @@ struct way {
     bool once;    /* it replaces nothing */
     bool foreign; /* to a series */
     bool background;
+    bool sampled; /* even in a full run: it commits as another does, after very many writes */
 };
 
 static const struct way ways[] = {
@@ -36,9 +37,14 @@ static const struct way ways[] = {
     {"format=safetensors,shards=1000", .once = true, .foreign = true},
     {"format=safetensors,shards=rank", .once = true, .foreign = true},
     {"format=stream", .alone = true, .foreign = true},
-    {"format=pt2,program=" PROGRAM, .alone = true, .foreign = true},
+    {"format=pt2,program=" PROGRAM, .sampled = true, .alone = true, .foreign = true},
 #endif
 };
+
+static bool in_full(const struct way *way)
+{
+    return setting("TEST_FULL", 0) && !way->sampled;
+}
 
 /* The weights of PROGRAM, so that every format can hold them. */
 static struct scene *weights(int parts, int part)
@@ -334,7 +340,7 @@ static void leave_out_each_sync(struct judge *judge, const struct journal *journ
 static bool try_story(struct judge *judge, struct job job, struct sites *sites)
 {
     const size_t mark = release_mark();
-    const bool full = setting("TEST_FULL", 0);
+    const bool full = in_full(job.way);
     const struct journal *journal = journal_begin();
     describe_case("%s with %s; mishap %d at call %d", judge->story->name, job.way->options,
                   job.mishap, job.nth);
@@ -357,9 +363,7 @@ static void try_way(struct judge *judge, const struct way *way, struct sites *si
 {
     const size_t mark = release_mark();
     const int writers = way->alone ? 1 : ranks;
-    const enum mishap worst = setting("TEST_FULL", 0) ? ONE_FAILURE
-                              : way->quick            ? DEATH
-                                                      : NO_MISHAP;
+    const enum mishap worst = in_full(way) ? ONE_FAILURE : way->quick ? DEATH : NO_MISHAP;
     struct job job = {way, new_context(writers, NULL), weights(writers, rank % writers)};
     if (job.saver)
         journal_install(job.saver);
