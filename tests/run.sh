@@ -7,15 +7,17 @@ source "$(dirname "$0")/../cmake/environment.sh"
 
 require_core libcmocka-dev libsodium-dev python3 procps g++ gfortran
 
+# check NAME CMAKE_OPTION CMAKE_OPTION [CTEST ARGUMENT...]
 check() {
     local directory=$root/build/$1
     echo "== Building in $directory"
-    build "$directory" -DBUILD_TESTING=ON "$2"
-    (cd "$directory" && ctest --output-on-failure -j "$(nproc)" "${@:3}")
+    build "$directory" -DBUILD_TESTING=ON "${@:2:2}"
+    (cd "$directory" && ctest --output-on-failure -j "$(nproc)" "${@:4}")
 }
 
 # Last, since ctest does not show why a test was skipped.
 trap 'have_pytorch || explain_pytorch' EXIT
 
-check release -DCAIRN_WERROR=ON "$@"
-check sanitize -DCAIRN_SANITIZE=address,undefined "$@"
+check release -DCAIRN_WERROR=ON -DCMAKE_BUILD_TYPE=Release "$@"
+# With the sanitizers, optimising any further takes longer than it saves.
+check sanitize -DCAIRN_SANITIZE=address,undefined "-DCMAKE_C_FLAGS_RELEASE=-O1 -DNDEBUG" "$@"
