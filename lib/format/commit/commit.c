@@ -192,9 +192,7 @@ static cairn_status rename_draft(struct commit *commit)
     if (result == 0 || (!read_committed(commit, &id, NULL) && id == commit->id))
         return CAIRN_OK;
     if (result == -ENOENT)
-        return error_set(CAIRN_ERR_IO,
-                         "%s has disappeared: is another job saving to the same path?",
-                         commit->draft_path.text);
+        return commit_lost_draft(commit->draft_path.text);
     return error_system(-result, "renaming %s to %s", commit->draft_path.text, manifest.text);
 }
 

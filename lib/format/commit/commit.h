@@ -40,6 +40,12 @@ void commit_abandon(struct commit *commit);
  * crash leaves is an unfinished save. */
 void commit_remove(struct commit *commit, enum removal removal);
 
+static inline cairn_status commit_lost_draft(const char *path)
+{
+    return error_set(CAIRN_ERR_IO, "%s has disappeared: is another job saving to the same path?",
+                     path);
+}
+
 /* For the opening of what rank 0 has made. */
 static inline cairn_status commit_explain_unseen(cairn_status status)
 {

@@ -2,6 +2,7 @@
  * works the CRCs out again. All else stays as it was, whether cairn knows it or not. */
 #include "format/pt2/pt2.h"
 
+#include "format/commit/commit.h"
 #include "format/commit/solo.h"
 #include "plan/fit.h"
 
@@ -284,9 +285,7 @@ static cairn_status reseal(const struct pt2_writer *writer, bool inner)
     status = catalog_end(&catalog, status, NULL);
     /* To the reader that is damage, which would blame the checkpoint that is being copied. */
     if (status && draft->system->stat(draft->system, draft->path, &facts) == -ENOENT)
-        return error_set(CAIRN_ERR_IO,
-                         "%s has disappeared: is another job saving to the same path?",
-                         draft->path);
+        return commit_lost_draft(draft->path);
     return status;
 }
 

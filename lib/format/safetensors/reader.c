@@ -42,7 +42,7 @@ static cairn_dtype dtype_named(const char *name)
                                           : 0;
 }
 
-/* A note that no longer fits its tensor, as after another tool has changed that, is passed over. */
+/* Other programs may change a tensor and keep its note, so one that does not fit is passed over. */
 static struct span choose_key(struct parser *parser, const char *name, struct catalog_entry *model)
 {
     const json_t *note = json_object_get(parser->keys, name);
